@@ -1,0 +1,77 @@
+import type { Resource, ResourceRef } from "../resource/resource.ts";
+import type { Cause, Readiness } from "../readiness/readiness.ts";
+
+/** `namespace` is where the record lives. A `label:` app's name is its whole `label:SELECTOR`. */
+export type AppRef = { name: string; namespace: string };
+
+export type Op = "create" | "update" | "delete" | "exists" | "noop";
+export type WaitOp = "reconcile" | "delete" | "noop";
+
+/** A change as people see it. Secret values are already masked, unless masking was turned off. */
+export type ChangeView = {
+  ref: ResourceRef;
+  op: Op;
+  wait: WaitOp;
+  /** The strategy annotation's value, such as `fallback-on-replace` or `orphan`; empty for the default. */
+  strategy: string;
+  /** The live object's `creationTimestamp`. */
+  createdAt?: string;
+  /** The built-in verdict on the live object; absent if there is none. */
+  readiness?: Readiness;
+  /** The diff's two sides. Present only when diffs were asked for, and only for a side that exists. */
+  before?: Resource;
+  after?: Resource;
+  /** The object to be sent, always masked and without `managedFields`. Present only when asked for. */
+  sent?: Resource;
+};
+
+/**
+ * What must be ready before what. Nodes `0` to `changes.length - 1` are the changes, and the rest are `groups`, which
+ * stand between many changes so that edges stay few. `waitsFor[n]` lists the nodes that node `n` waits for.
+ */
+export type ChangeGraph = { groups: string[]; waitsFor: number[][] };
+
+export type PlanView = {
+  apps: AppRef[];
+  /** Changes for manifests in input order, then deletions. */
+  changes: ChangeView[];
+  graph: ChangeGraph;
+};
+
+export type Tally = { count: number; done: number; total: number };
+
+/** All that a running workflow has to say. The engine never prints. */
+export type DeployEvent =
+  | { type: "planned"; plan: PlanView }
+  /** Part of the result, such as an app that does not exist or a claim that was kept. */
+  | { type: "message"; text: string }
+  /** Something that deserves attention but stops nothing. */
+  | { type: "warning"; text: string }
+  /** A `Warning` header from the API server, once per text. */
+  | { type: "server-warning"; text: string }
+  /** Another run holds the app, and this one waits. */
+  | { type: "locked"; app: AppRef; holder: string; since: string }
+  | ({ type: "applying" } & Tally)
+  /** One attempt has ended, well or not. With `retry`, it will be repeated because of that error. */
+  | { type: "applied"; ref: ResourceRef; op: Op; retry?: string }
+  /** The object changed after planning, and this is what is applied instead. It always has its diff. */
+  | { type: "replanned"; change: ChangeView }
+  | ({ type: "waiting" } & Tally)
+  /** Sent when the account of a wait changes, and once a minute while it does not. */
+  | {
+    type: "observed";
+    ref: ResourceRef;
+    wait: WaitOp;
+    readiness: Readiness;
+    children: { ref: ResourceRef; readiness: Readiness }[];
+    causes: Cause[];
+  }
+  | { type: "completed"; total: number }
+  | LogEvent;
+
+export type LogEvent =
+  | { type: "log"; pod: string; container: string; text: string }
+  /** `ended` closes a stream that is not followed, and `stopped` one that is. */
+  | { type: "log-stream"; pod: string; container: string; state: "waiting" | "started" | "ended" | "stopped" };
+
+export type Emit = (event: DeployEvent) => void;

@@ -1,0 +1,24 @@
+import type { Resource } from "./resource.ts";
+
+/** Where a document came from. */
+export type Origin = {
+  /** `file 'app.yml'`, `stdin` or `HTTP URL '…'`. */
+  source: string;
+  /** Counted from 1 within the source. */
+  document: number;
+  /** The document's first line, from 1. Absent when it did not come from text. */
+  line?: number;
+};
+
+/** An input object. `apiVersion`, `kind` and the name may still be empty: deploy validates them. */
+export type Manifest = {
+  resource: Resource;
+  origin: Origin;
+  /** Present if it was decrypted: the plaintext values, which must reach no output, annotation or plain file. */
+  decrypted?: string[];
+};
+
+/** `file 'app.yml' doc 2`, as kapp writes it, or with `line` set `file 'app.yml' doc 2, line 14`. */
+export function describeOrigin({ source, document, line }: Origin, options: { line?: boolean } = {}): string {
+  return `${source} doc ${document}${options.line && line ? `, line ${line}` : ""}`;
+}

@@ -1,0 +1,131 @@
+import type { ResourceFilter } from "../resource/filter.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import type { Resource, ResourceRef } from "../resource/resource.ts";
+import type { Cause, Readiness } from "../readiness/readiness.ts";
+import type { AppRef, Emit, PlanView } from "../plan/events.ts";
+import type { DeleteSettings, DeploySettings, SearchSettings } from "../plan/settings.ts";
+
+/** What a plan's view holds beyond its table. */
+export type ViewOptions = {
+  /** Fills in each change's `before` and `after`. */
+  diffs?: boolean;
+  /** Fills in each change's `sent`. */
+  sent?: boolean;
+  /** Hides secret values. Defaults to true. */
+  mask?: boolean;
+};
+
+/** What every workflow that can write takes. */
+export type RunOptions = {
+  onEvent?: Emit;
+  /** Aborting stops new writes, records the change as failed and frees the lock. */
+  signal?: AbortSignal;
+  view?: ViewOptions;
+  /** Stops after planning. Nothing is written. */
+  preview?: boolean;
+  /**
+   * Asked after the plan is shown; throwing stops the run. With it, only what it approved is applied. Without it the
+   * run is unattended, and an object that changed meanwhile is planned again.
+   */
+  confirm?: (plan: PlanView) => Promise<void>;
+  /** Who is running, as others are told while this run holds the lock. */
+  holder?: string;
+  /** The environment in which `ytt` is looked for and run. */
+  env?: Record<string, string | undefined>;
+};
+
+export type DeployOptions = RunOptions & {
+  app: AppRef;
+  /** A function is called while the first requests are in flight. */
+  manifests: Manifest[] | (() => Promise<Manifest[]>);
+  settings?: Partial<DeploySettings>;
+  /** Gets the record's JSON after applying, well or not, and also when nothing is applied. */
+  onRecord?: (json: string) => Promise<void>;
+};
+
+export type DeleteOptions = RunOptions & {
+  apps: AppRef[];
+  /** Deleted instead when the one named app does not exist. */
+  previousApp?: string;
+  settings?: Partial<DeleteSettings>;
+};
+
+export type RollbackOptions = RunOptions & {
+  app: AppRef;
+  /** A change's name. Defaults to the last good revision that is not what runs now. */
+  to?: string;
+  rerunJobs?: boolean;
+  /** Lets the rollback delete claims, CRDs and Namespaces. */
+  deleteData?: boolean;
+  settings?: Partial<DeploySettings>;
+};
+
+export type RunResult = {
+  /** Whether the plan had any change. */
+  changed: boolean;
+  /** False when a delete found no app at all. */
+  found: boolean;
+};
+
+/** What every workflow that only reads an app takes. */
+export type ReadOptions = {
+  app: AppRef;
+  search?: Partial<SearchSettings>;
+  onEvent?: Emit;
+  signal?: AbortSignal;
+};
+
+export type InspectOptions = ReadOptions & {
+  filter?: ResourceFilter;
+  /** Only these kinds, as `group/Kind`. */
+  kinds?: string[];
+  /** Reads whole objects of every kind. Otherwise a kind that is judged by metadata alone has only that. */
+  bodies?: boolean;
+  /** Hides secret values. Defaults to true. */
+  mask?: boolean;
+};
+
+/** `resource` comes without kapp's identity and last-applied annotations. */
+export type AppResource = { resource: Resource; owner: "kapp" | "cluster"; readiness: Readiness };
+
+/** Times are RFC 3339. `finishedAt` and `successful` are absent while it runs, and for good if it was killed. */
+export type ChangeInfo = {
+  name: string;
+  startedAt: string;
+  finishedAt?: string;
+  successful?: boolean;
+  description: string;
+  namespaces: string[];
+};
+
+export type HistoryEntry = ChangeInfo & { /** Whether `rollback` can return to it. */ restorable: boolean };
+
+export type AppSummary = AppRef & {
+  /** The selector of its objects, such as `kapp.k14s.io/app=1798174105675339009`. */
+  label: string;
+  recordLabels: Record<string, string>;
+  createdAt: string;
+  lastChange?: ChangeInfo;
+};
+
+export type Health = "healthy" | "progressing" | "failed";
+
+export type AppStatus = {
+  app: AppRef;
+  health: Health;
+  /** How many objects the app owns. */
+  total: number;
+  lastChange?: ChangeInfo;
+  /** The owned objects that are not ready. */
+  problems: { ref: ResourceRef; readiness: Readiness; causes: Cause[] }[];
+};
+
+export type Drift = {
+  ref: ResourceRef;
+  state: "changed" | "deleted";
+  /** The field managers that own the changed fields, newest first. Nobody owns a field that was removed. */
+  by: { manager: string; time?: string }[];
+  /** The object as it was deployed, and as it is now. */
+  before?: Resource;
+  after?: Resource;
+};
