@@ -1,0 +1,81 @@
+import type { Path } from "../resource/path.ts";
+import type { JsonObject } from "../yaml/json.ts";
+
+export const CONFIG_API_VERSION = "kapp.k14s.io/v1alpha1";
+
+/** Exactly one field is set. */
+export type Matcher = {
+  allMatcher?: Record<string, never>;
+  anyMatcher?: { matchers: Matcher[] };
+  andMatcher?: { matchers: Matcher[] };
+  notMatcher?: { matcher: Matcher };
+  apiGroupKindMatcher?: { apiGroup: string; kind: string };
+  apiVersionKindMatcher?: { apiVersion: string; kind: string };
+  kindNamespaceNameMatcher?: { kind: string; namespace: string; name: string };
+  hasAnnotationMatcher?: { keys: string[] };
+  hasNamespaceMatcher?: { names: string[] };
+  emptyFieldMatcher?: { path: Path };
+  customResourceMatcher?: Record<string, never>;
+};
+
+/** `resourceMatchers` are alternatives, and an empty list matches nothing. */
+export type Rule = { resourceMatchers: Matcher[] };
+
+export type PathRule = Rule & { path: Path };
+
+export type RebaseSource = "new" | "existing";
+
+/** A document's single `path` is held as `paths` of one. */
+export type RebaseRule =
+  | Rule & { type: "copy"; paths: Path[]; sources: RebaseSource[] }
+  | Rule & { type: "remove"; paths: Path[] }
+  | Rule & { ytt: { overlayContractV1: { "overlay.yml": string } } };
+
+export type LabelScopingRule = PathRule & { isDefault?: boolean };
+
+/** `path` leads to the map that holds a versioned object's name under `nameKey`, which defaults to `name`. */
+export type ObjectReference = PathRule & { nameKey?: string };
+
+/** The rule's own matchers select the versioned object; each reference's select the objects that refer to it. */
+export type TemplateRule = Rule & { affectedResources: { objectReferences: ObjectReference[] } };
+
+export type ConditionMatcher = {
+  type: string;
+  status: string;
+  success?: boolean;
+  failure?: boolean;
+  unblockChanges?: boolean;
+  supportsObservedGeneration?: boolean;
+  /** A duration as written, such as `30s`. It has been checked to parse. */
+  timeout?: string;
+};
+
+export type WaitRule = Rule & {
+  supportsObservedGeneration?: boolean;
+  conditionMatchers: ConditionMatcher[];
+  ytt?: { funcContractV1: { "resource.star": string } };
+  cel?: { ready: string; failed?: string; message?: string };
+};
+
+export type ChangeGroupBinding = Rule & { name: string };
+
+export type ChangeRuleBinding = Rule & { rules: string[]; ignoreIfCyclical?: boolean; builtIn?: true };
+
+export type PreflightRule = { name: string; config?: JsonObject };
+
+/** A validated Config document, or several merged. It is plain data, and nothing changes one once it is made. */
+export type Config = {
+  rebaseRules: RebaseRule[];
+  diffAgainstLastAppliedFieldExclusionRules: PathRule[];
+  diffAgainstExistingFieldExclusionRules: PathRule[];
+  diffMaskRules: PathRule[];
+  ownershipLabelRules: PathRule[];
+  labelScopingRules: LabelScopingRule[];
+  additionalLabels: Record<string, string>;
+  additionalAnnotations: Record<string, string>;
+  templateRules: TemplateRule[];
+  waitRules: WaitRule[];
+  changeGroupBindings: ChangeGroupBinding[];
+  changeRuleBindings: ChangeRuleBinding[];
+  preflightRules: PreflightRule[];
+};
