@@ -1,0 +1,113 @@
+/** YAML and JSON as kubectl reads them, except that 64-bit integers stay exact and nothing is dropped unread. */
+// @ts-types="@types/js-yaml"
+import { load, type LoadOptions, YAMLException } from "js-yaml";
+import { YamlError, type YamlWarning } from "./errors.ts";
+import { clone, type Json } from "./json.ts";
+import { type AliasTally, MAX_DEPTH, MAX_INPUT_BYTES } from "./limits.ts";
+import { Outline } from "./outline.ts";
+import { KUBECTL_SCHEMA } from "./schema.ts";
+import { type Chunk, contentStart, countLines, splitDocuments, splitJsonStream } from "./split.ts";
+import { syntaxError } from "./syntax_error.ts";
+
+export { YamlError, type YamlWarning };
+
+export type YamlDocument = {
+  /** Counted from 1. Empty documents are not returned, but they count. */
+  index: number;
+  /** The first line that is not blank or a comment, from 1. */
+  line: number;
+  /** Shares no part with itself or with another document. */
+  value: Json;
+  /** The line of the key or list item at `path`, or of the nearest one above it that is written out. */
+  lineOf(path: readonly (string | number)[]): number;
+};
+
+export type ReadOptions = {
+  onWarning?: (warning: YamlWarning) => void;
+  /** Takes each bad document's error, so that reading goes on. Without it the first is thrown. */
+  onError?: (error: YamlError) => void;
+  aliases?: AliasTally;
+};
+
+/** kubectl's words for text after `---`. */
+export const BAD_SEPARATOR = "invalid Yaml document separator";
+
+// Outline bounds merges along with every other use of an alias.
+const PARSER = { schema: KUBECTL_SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: -1 } as LoadOptions;
+
+/**
+ * Whether a document might have an anchor, a merge, a tag, a collection as a key, a no-break space or a number that JSON
+ * lacks. Most have none, and skip the cost of an outline.
+ */
+const NEEDS_OUTLINE =
+  /(?<![^\s[{,:])(?:&[^\s&]|!|\?\s)|<<|[{,]\s*\{\s*[^\s"]|\{\s*[{[]|[}\]][ \t]*:|\xa0|\.(?:inf|nan|Inf|NaN|INF|NAN)\b/;
+
+function parseOutlined(chunk: Chunk, tally: AliasTally = { values: 0, characters: 0 }): [Json, Outline] {
+  const outline = new Outline(chunk.line, tally);
+  try {
+    const value = load(chunk.text, { ...PARSER, json: true, listener: outline.listener }) as Json;
+    return [outline.hasAliases ? clone(value) : value, outline];
+  } catch (error) {
+    throw error instanceof YAMLException ? syntaxError(error, chunk) : error;
+  }
+}
+
+function parse(chunk: Chunk, { aliases, onWarning }: ReadOptions): Json {
+  if (!NEEDS_OUTLINE.test(chunk.text)) {
+    try {
+      return load(chunk.text, PARSER) as Json;
+    } catch (error) {
+      if (!(error instanceof YAMLException)) throw error;
+      if (error.reason !== "duplicated mapping key") throw syntaxError(error, chunk);
+    }
+  }
+  const [value, outline] = parseOutlined(chunk, aliases);
+  for (const warning of outline.warnings) onWarning?.(warning);
+  return value;
+}
+
+function readDocument(chunk: Chunk, index: number, options: ReadOptions): YamlDocument | undefined {
+  if (chunk.badMarker) throw new YamlError(`${BAD_SEPARATOR}: only a comment may follow it`, chunk.line - 1);
+  const start = contentStart(chunk.text);
+  if (start < 0) return undefined;
+  const body = { text: chunk.text.slice(start), line: chunk.line + countLines(chunk.text.slice(0, start)) };
+  let outline: Outline | undefined;
+  const lineOf: YamlDocument["lineOf"] = (path) => (outline ??= parseOutlined(body)[1]).lineOf(path);
+  return { index, line: body.line, value: parse(body, options) ?? null, lineOf };
+}
+
+/** The documents of a YAML stream, or the objects of a JSON stream. Throws `YamlError`. */
+export function readYamlDocuments(text: string, options: ReadOptions = {}): YamlDocument[] {
+  if (text.length > MAX_INPUT_BYTES) {
+    throw new YamlError(`the text is larger than the limit of ${MAX_INPUT_BYTES / 2 ** 20} MiB`);
+  }
+  // Files joined with `cat` have a byte order mark where each began.
+  const plain = text.replace(/\r\n?/g, "\n").replace(/(?<![^\n])\ufeff+/g, "");
+  const shared = { ...options, aliases: options.aliases ?? { values: 0, characters: 0 } };
+  const documents: YamlDocument[] = [];
+  let index = 0;
+  for (const whole of splitDocuments(plain)) {
+    for (const chunk of whole.badMarker ? [whole] : splitJsonStream(whole)) {
+      try {
+        const document = readDocument(chunk, ++index, shared);
+        if (document) documents.push(document);
+      } catch (error) {
+        if (!(error instanceof YamlError && options.onError)) throw error;
+        options.onError(error);
+      }
+    }
+  }
+  return documents;
+}
+
+/** The document of a text that should hold one, or `undefined` if it is empty. Throws `YamlError`. */
+export function readYamlDocument(text: string, options: ReadOptions = {}): YamlDocument | undefined {
+  const [first, second] = readYamlDocuments(text, options).filter(({ value }) => value !== null);
+  if (second) throw new YamlError("expected one document, but a second starts here", second.line);
+  return first;
+}
+
+/** The value of a text that should hold one document; `null` if it is empty. Throws `YamlError`. */
+export function readYamlValue(text: string, options: ReadOptions = {}): Json {
+  return readYamlDocument(text, options)?.value ?? null;
+}
