@@ -30,7 +30,8 @@ export function compile(source: string, type: "bool" | "string"): Expression {
     evaluate(self, associated) {
       try {
         const value = run({ self: toCel(self), associated: usesAssociated ? associated.map(toCel) : [] });
-        return typeof value === (type === "bool" ? "boolean" : type) ? { value } : { error: `Expected a ${type}` };
+        const typed = type === "bool" ? typeof value === "boolean" : typeof value === "string";
+        return typed ? { value } : { error: `Expected it to give a ${type}` };
       } catch (error) {
         if (!(error instanceof EvaluationError)) return { error: messageOf(error) };
         return MISSING.includes(error.code) ? { missing: error.summary } : { error: error.summary };

@@ -1,0 +1,36 @@
+import { field, mapsField, textsField } from "../resource/fields.ts";
+import type { Resource } from "../resource/resource.ts";
+import type { JsonObject } from "../yaml/json.ts";
+import type { Access } from "./access_review.ts";
+
+/** Each single thing that a Role or ClusterRole allows in `namespace`, or everywhere if that is empty. */
+export function grantsOf(role: Resource, namespace: string): Access[] {
+  return mapsField(role, "rules").flatMap((rule) =>
+    textsField(rule, "verbs").flatMap((verb) => [
+      ...resourceGrants(rule, { verb, namespace }),
+      ...textsField(rule, "nonResourceURLs").map((path) => ({ verb, path })),
+    ])
+  );
+}
+
+/** What the author of a role must hold. An aggregated one can come to grant anything, so it takes every right. */
+export function neededToWrite(role: Resource, namespace: string): Access[] {
+  if (!field(role, "aggregationRule")) return grantsOf(role, namespace);
+  return [{ verb: "*", group: "*", resource: "*" }, { verb: "*", path: "*" }];
+}
+
+function resourceGrants(rule: JsonObject, common: { verb: string; namespace: string }): Access[] {
+  const names = textsField(rule, "resourceNames");
+  return textsField(rule, "apiGroups").flatMap((group) =>
+    textsField(rule, "resources").flatMap((written) => {
+      const [resource, subresource] = written.split(/\/(.*)/);
+      return (names.length > 0 ? names : [undefined]).map((name) => ({
+        ...common,
+        group,
+        resource,
+        subresource,
+        name,
+      }));
+    })
+  );
+}
