@@ -1,0 +1,96 @@
+import { onAbort, type Signals, sleep } from "./abort.ts";
+
+const MAX_CONCURRENCY = 64;
+/** Successes that earn one more place after the limit was lowered. */
+const SUCCESSES_PER_PLACE = 4;
+
+export type RateLimit = { qps?: number; burst?: number };
+
+/** `strained`: the server said 429, or the link broke under the load. */
+export type Release = (outcome: "answered" | "strained" | "other") => void;
+
+/**
+ * Decides when a request may start. The number under way halves under strain and creeps back with success. Waiting
+ * requests stand in lanes that take turns, so that a lone one never waits behind hundreds of another sort.
+ */
+export class Throttle {
+  readonly #lanes = new Map<string, Set<() => void>>();
+  readonly #qps: number;
+  readonly #burst: number;
+  #limit = MAX_CONCURRENCY;
+  #active = 0;
+  /** Counts the times that the limit was lowered. Requests begun before the last one say nothing about the new limit. */
+  #epoch = 0;
+  #tokens: number;
+  #refilledAt = performance.now();
+
+  /** With only one of `qps` and `burst`, the other is 1000, as in Carvel kapp. With neither there is no rate limit. */
+  constructor({ qps, burst }: RateLimit = {}) {
+    this.#qps = qps ?? (burst === undefined ? 0 : 1000);
+    this.#tokens = this.#burst = Math.max(1, burst ?? 1000);
+  }
+
+  async acquire(lane: string, signals: Signals): Promise<Release> {
+    for (const signal of signals) signal?.throwIfAborted();
+    if (this.#active < Math.floor(this.#limit)) this.#active++;
+    else await this.#queue(lane, signals);
+    const epoch = this.#epoch;
+    const release: Release = (outcome) => this.#release(outcome, epoch);
+    try {
+      // Tokens go to whoever looks first, so waiting here never commits a request to a place far back in a line.
+      while (this.#qps > 0 && !this.#takeToken()) await sleep((1 - this.#tokens) * 1000 / this.#qps, signals);
+    } catch (error) {
+      release("other");
+      throw error;
+    }
+    return release;
+  }
+
+  #queue(name: string, signals: Signals): Promise<void> {
+    return new Promise((resolve, reject) => {
+      const lane = this.#lanes.get(name) ?? new Set();
+      const leave = () => {
+        for (const withdraw of withdrawals) withdraw();
+        lane.delete(start);
+        if (lane.size === 0) this.#lanes.delete(name);
+      };
+      const start = () => {
+        leave();
+        resolve();
+      };
+      const withdrawals = signals.map((signal) =>
+        onAbort(signal, () => {
+          leave();
+          reject(signal!.reason);
+        })
+      );
+      this.#lanes.set(name, lane.add(start));
+    });
+  }
+
+  #release(outcome: Parameters<Release>[0], epoch: number): void {
+    if (outcome === "answered") this.#limit = Math.min(MAX_CONCURRENCY, this.#limit + 1 / SUCCESSES_PER_PLACE);
+    if (outcome === "strained" && epoch === this.#epoch) {
+      this.#limit = Math.max(1, this.#limit / 2);
+      this.#epoch++;
+    }
+    this.#active--;
+    while (this.#lanes.size > 0 && this.#active < Math.floor(this.#limit)) {
+      const [[name, lane]] = this.#lanes;
+      const [start] = lane;
+      this.#lanes.delete(name);
+      this.#lanes.set(name, lane);
+      this.#active++;
+      start();
+    }
+  }
+
+  #takeToken(): boolean {
+    const now = performance.now();
+    this.#tokens = Math.min(this.#burst, this.#tokens + (now - this.#refilledAt) * this.#qps / 1000);
+    this.#refilledAt = now;
+    if (this.#tokens < 1) return false;
+    this.#tokens--;
+    return true;
+  }
+}
