@@ -1,0 +1,85 @@
+import { describeCause } from "../readiness/causes.ts";
+import { formatDuration } from "../resource/duration.ts";
+import { describe, keyOf, type ResourceRef } from "../resource/resource.ts";
+import type { Span } from "./colour.ts";
+import type { StepEvent } from "./progress_lines.ts";
+import { escapeCiCommands, escapeControls } from "./safe_text.ts";
+
+/** Work with more changes than this, or that has taken longer, is summarised rather than scrolled. */
+const MANY_CHANGES = 20;
+const LONG_TIME = 5000;
+
+const SLOWEST_SHOWN = 5;
+const BAR_WIDTH = 20;
+
+type Pending = { ref: ResourceRef; since: number; notes: string[] };
+
+function elapsed(since: number, now: number): string {
+  return formatDuration(Math.max(0, Math.floor((now - since) / 1000)) * 1000);
+}
+
+/** A line that wrapped could not be erased, so every character beyond ASCII is taken to be wide. */
+function clip(text: string, columns: number): string {
+  let kept = "";
+  let room = columns - 1;
+  for (const character of escapeCiCommands(escapeControls(text.replace(/[\t\n]/g, " ")))) {
+    room -= character <= "~" ? 1 : 2;
+    if (room < 0) break;
+    kept += character;
+  }
+  return kept;
+}
+
+/** What one run has done and what it waits for, gathered from its events. */
+export class LiveSummary {
+  readonly #startedAt: number;
+  #total = 0;
+  readonly #settled = new Map<string, "done" | "failed">();
+  /** In order of arrival, which puts the slowest first. */
+  readonly #pending = new Map<string, Pending>();
+
+  constructor(now: number) {
+    this.#startedAt = now;
+  }
+
+  record(event: StepEvent, now: number): void {
+    if (!("ref" in event)) {
+      this.#total = event.total;
+      return;
+    }
+    const key = keyOf(event.ref);
+    if (event.type === "observed" && event.readiness.state !== "waiting") {
+      this.#pending.delete(key);
+      this.#settled.set(key, event.readiness.state === "ready" ? "done" : "failed");
+      return;
+    }
+    const notes = event.type === "applied"
+      ? [event.retry]
+      : [event.readiness.reason, ...event.causes.slice(0, 2).map((cause) => describeCause(cause)[0])];
+    const since = this.#pending.get(key)?.since ?? now;
+    this.#pending.set(key, { ref: event.ref, since, notes: notes.filter((note) => note !== undefined) });
+  }
+
+  isLong(now: number): boolean {
+    return this.#total > MANY_CHANGES || now - this.#startedAt >= LONG_TIME;
+  }
+
+  /** The totals, then the slowest objects with their reasons, cut to fit the terminal. */
+  lines(now: number, { columns, rows }: { columns: number; rows: number }): Span[] {
+    const slowest = [...this.#pending.values()].slice(0, SLOWEST_SHOWN).flatMap(({ ref, since, notes }) => [
+      `${elapsed(since, now).padStart(7)}  ${describe(ref)}`,
+      ...notes.map((note) => `         ^ ${note}`),
+    ]);
+    const more = this.#pending.size > SLOWEST_SHOWN ? [`         and ${this.#pending.size - SLOWEST_SHOWN} more`] : [];
+    const body = [...slowest, ...more].slice(0, Math.max(0, rows - 2));
+    return [{ text: clip(this.#totals(now), columns), style: "bold" }, ...body.map((line) => clip(line, columns))];
+  }
+
+  #totals(now: number): string {
+    const failed = [...this.#settled.values()].filter((outcome) => outcome === "failed").length;
+    const done = this.#settled.size - failed;
+    const bar = "#".repeat(Math.floor(BAR_WIDTH * done / Math.max(this.#total, done, 1))).padEnd(BAR_WIDTH, "-");
+    const counts = `${done}/${this.#total} done, ${this.#pending.size} waiting${failed ? `, ${failed} failed` : ""}`;
+    return `[${bar}] ${counts} (${elapsed(this.#startedAt, now)})`;
+  }
+}

@@ -1,0 +1,67 @@
+import type { AppRef } from "../plan/events.ts";
+import { textOf } from "./colour.ts";
+import { escapeControls } from "./safe_text.ts";
+import { arrange, type Table } from "./table.ts";
+import { diffBody, type DiffStyle, type TitledDiff } from "./text_diff.ts";
+
+/** GitHub refuses a comment of more than 65,536 characters. The rest is room for what a pipeline adds. */
+const COMMENT_LIMIT = 60_000;
+
+type Report = { apps: readonly AppRef[]; table: Table; diffs: readonly TitledDiff[] };
+
+/** Backticks that nothing in the text can close. */
+function fenceFor(text: string, least: number): string {
+  let length = least;
+  for (const [run] of text.matchAll(/`+/g)) length = Math.max(length, run.length + 1);
+  return "`".repeat(length);
+}
+
+/** In a code span there are no links, mentions or markup. Parsers disagree on `\|` in a cell, so no pipe is left. */
+function code(text: string): string {
+  const line = text.replaceAll("\n", " ").replaceAll("|", "\\x7c");
+  const fence = fenceFor(line, 1);
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : fence + line + fence;
+}
+
+function html(text: string): string {
+  return text.replace(/[&<>"`\n]/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+function tableRow(cells: readonly string[]): string {
+  return `| ${cells.join(" | ")} |\n`;
+}
+
+function details(diff: TitledDiff, style: DiffStyle): string {
+  const body = diffBody(diff, { ...style, lineNumbers: false }).map(textOf).join("");
+  if (!body) return "";
+  const fence = fenceFor(body, 3);
+  const summary = `<summary><code>${html(diff.title)}</code></summary>`;
+  return `\n<details>${summary}\n\n${fence}diff\n${body}${fence}\n\n</details>\n`;
+}
+
+/** The parts that fit in `room` characters, and a note on those that do not. */
+function fitting(parts: readonly string[], { room, noun }: { room: number; noun: string }): string {
+  let text = "";
+  let omitted = 0;
+  for (const part of parts.map(escapeControls)) {
+    if (text.length + part.length <= room) text += part;
+    else omitted++;
+  }
+  return omitted > 0 ? `${text}\n**${omitted} ${noun} were left out to fit a comment.**\n` : text;
+}
+
+/** A pull-request comment: the totals, the table without its empty columns, and a folded diff for each object. */
+export function markdownReport({ apps, table, diffs }: Report, style: DiffStyle): string {
+  const { headers, rows, notes } = arrange(table);
+  const subject = apps.map(({ namespace, name }) => code(`${namespace}/${name}`)).join(", ");
+  const heading = `### ${table.title}${subject && ` in ${subject}`}\n\n`;
+  if (rows.length === 0) return `${heading}No ${table.title.toLowerCase()}.\n`;
+
+  const used = headers.map((_, i) => rows.some((row) => textOf(row[i])));
+  const line = (cells: readonly string[]) => tableRow(cells.filter((_, i) => used[i]));
+  const totals = notes.map((note) => `- ${note.replace(/ +/g, " ")}\n`).join("");
+  const lines = rows.map((row) => line(row.map(textOf).map((cell) => cell && code(cell))));
+  const top = heading + (totals && `${totals}\n`) + line(headers) + line(headers.map(() => "---")) +
+    fitting(lines, { room: COMMENT_LIMIT / 2, noun: "rows" });
+  return top + fitting(diffs.map((diff) => details(diff, style)), { room: COMMENT_LIMIT - top.length, noun: "diffs" });
+}

@@ -1,0 +1,41 @@
+import type { ChangeView, PlanView } from "../plan/events.ts";
+import { describe } from "../resource/resource.ts";
+import { writeYaml } from "../yaml/write.ts";
+import { changesTable, inColourOf } from "./changes_table.ts";
+import { markdownReport } from "./markdown.ts";
+import type { Output } from "./output.ts";
+import { type DiffStyle, printDiff, type TitledDiff } from "./text_diff.ts";
+
+/** Which parts of a plan are printed. Markdown has its diffs and its table whatever the switches say. */
+export type PlanStyle = DiffStyle & {
+  changes: boolean;
+  changesYaml: boolean;
+  summary: boolean;
+  format?: "text" | "markdown";
+};
+
+function titledDiff({ op, ref, before, after }: ChangeView): TitledDiff {
+  return { title: `${op} ${describe(ref)}`, before, after };
+}
+
+export function printDiffs(output: Output, changes: readonly ChangeView[], style: DiffStyle): void {
+  for (const change of changes) printDiff(output, titledDiff(change), style);
+}
+
+function printSent(output: Output, { op, ref, strategy, sent }: ChangeView): void {
+  if (op === "noop") return;
+  const comment = `# ${op}: ${describe(ref)}${strategy ? ` (strategy: ${strategy})` : ""}`;
+  const yaml = sent && (op === "create" || op === "update") ? writeYaml(sent) : "";
+  output.block(["---\n", inColourOf(op, comment.replaceAll("\n", " ")), `\n${yaml}\n`]);
+}
+
+export function printPlan(output: Output, { apps, changes }: PlanView, style: PlanStyle & { now?: number }): void {
+  const table = changesTable(changes, style.now ?? Date.now());
+  if (style.format === "markdown") {
+    const diffs = changes.filter(({ op }) => op !== "noop").map(titledDiff);
+    return output.block(markdownReport({ apps, table, diffs }, style));
+  }
+  if (style.changesYaml) changes.forEach((change) => printSent(output, change));
+  if (style.changes) printDiffs(output, changes, style);
+  if (style.summary) output.table(table);
+}

@@ -1,0 +1,144 @@
+import type { DeployEvent, LogEvent } from "../plan/events.ts";
+import { describe } from "../resource/resource.ts";
+import { appName } from "./cells.ts";
+import { clockTime } from "./clock.ts";
+import { type Span, type Text, textOf } from "./colour.ts";
+import { LiveSummary } from "./live_summary.ts";
+import type { Output, Terminal } from "./output.ts";
+import { printDiffs } from "./plan.ts";
+import { logStreamLine, type StepEvent, stepLines } from "./progress_lines.ts";
+import { safeJson } from "./safe_text.ts";
+import { DEFAULT_DIFF_STYLE, type DiffStyle } from "./text_diff.ts";
+
+export type ProgressMode = "auto" | "plain" | "quiet" | "json";
+
+export type ProgressOptions = {
+  mode: ProgressMode;
+  /** For the diff of an object that was planned again. */
+  diffStyle?: DiffStyle;
+  serverWarnings?: boolean;
+  /** Sets logs apart from a deploy's own lines. */
+  logPrefix?: string;
+  containerTag?: boolean;
+  now?: () => number;
+};
+
+/** Just under a minute, so that a heartbeat which is due every minute is never taken for a repeat. */
+const REPEAT_AFTER = 59_900;
+const REDRAW_EVERY = 200;
+
+// deno-lint-ignore no-control-regex
+const COLOUR_SEQUENCE = /\x1b\[[\d;]*m/g;
+
+/** What a live summary must not swallow. */
+function isNoteworthy(event: StepEvent): boolean {
+  if (event.type === "observed") return event.readiness.state === "failed" || event.readiness.state === "error";
+  return event.type === "completed" || (event.type === "applied" && event.retry !== undefined);
+}
+
+/** Prints the events of workflows. The plan itself is left to `printPlan`, except as a JSON event. */
+export class ProgressPrinter {
+  readonly #output: Output;
+  readonly #options: Required<ProgressOptions>;
+  /** When each group of lines was last printed in this run. */
+  readonly #printedAt = new Map<string, number>();
+  #live?: { summary: LiveSummary; timer: ReturnType<typeof setInterval> };
+
+  constructor(output: Output, options: ProgressOptions) {
+    const { mode, diffStyle = DEFAULT_DIFF_STYLE, now = Date.now } = options;
+    const { serverWarnings = true, logPrefix = "logs | ", containerTag = true } = options;
+    this.#output = output;
+    this.#options = { mode, diffStyle, serverWarnings, logPrefix, containerTag, now };
+  }
+
+  print(event: DeployEvent): void {
+    if (event.type === "server-warning" && !this.#options.serverWarnings) return;
+    if (this.#options.mode !== "json") return this.#printText(event);
+    this.#output.echo(`${safeJson({ time: new Date(this.#options.now()).toISOString(), ...event })}\n`);
+    if (event.type === "warning") this.#output.warning(event.text);
+  }
+
+  /** Ends a run, however it went: removes the live summary and forgets what was printed. */
+  close(): void {
+    this.#printedAt.clear();
+    if (!this.#live) return;
+    clearInterval(this.#live.timer);
+    this.#live = undefined;
+    this.#output.footer([]);
+  }
+
+  #printText(event: DeployEvent): void {
+    switch (event.type) {
+      case "planned":
+        return this.close();
+      case "message":
+        return this.#output.message(event.text);
+      case "warning":
+        return this.#output.warning(event.text);
+      case "server-warning":
+        return this.#progress(`Warning: ${event.text}`);
+      case "locked": {
+        const text = `App ${appName(event.app)} is locked by ${event.holder} since ${event.since}; waiting for it`;
+        if (this.#isNew(text)) this.#output.warning(text);
+        return;
+      }
+      case "replanned":
+        this.#timed([[`${describe(event.change.ref)} changed since it was planned; applying this instead`]]);
+        return printDiffs(this.#output, [event.change], this.#options.diffStyle);
+      case "log":
+      case "log-stream":
+        return this.#printLog(event);
+      default:
+        // A new kind of event fails to compile here until it has a case.
+        return this.#printStep(event);
+    }
+  }
+
+  #printLog(event: LogEvent): void {
+    const { logPrefix, containerTag, mode } = this.#options;
+    if (event.type === "log-stream") {
+      if (mode !== "quiet") this.#progress(logPrefix + logStreamLine(event));
+      return;
+    }
+    const tag = containerTag ? `${event.pod} > ${event.container} | ` : "";
+    const lines = event.text.replace(COLOUR_SEQUENCE, "").replace(/\r?\n?$/, "").split(/\r?\n/);
+    for (const line of lines) this.#output.block(`${logPrefix}${tag}${line}\n`);
+  }
+
+  #printStep(event: StepEvent): void {
+    const { mode, now } = this.#options;
+    if (mode === "quiet") return;
+    const { terminal } = this.#output;
+    const summary = mode === "auto" && terminal ? this.#summaryOn(terminal) : undefined;
+    summary?.record(event, now());
+    if (event.type === "completed") this.close();
+    if (summary?.isLong(now()) && !isNoteworthy(event)) return;
+    const lines = stepLines(event);
+    if (event.type === "completed" || this.#isNew(lines.flat().map(textOf).join("\n"))) this.#timed(lines);
+  }
+
+  #summaryOn(terminal: Terminal): LiveSummary {
+    if (this.#live) return this.#live.summary;
+    const { now } = this.#options;
+    const summary = new LiveSummary(now());
+    const redraw = () => summary.isLong(now()) && this.#output.footer(summary.lines(now(), terminal.size()));
+    this.#live = { summary, timer: setInterval(redraw, REDRAW_EVERY) };
+    return summary;
+  }
+
+  #isNew(text: string): boolean {
+    const now = this.#options.now();
+    if (now - (this.#printedAt.get(text) ?? -Infinity) < REPEAT_AFTER) return false;
+    this.#printedAt.set(text, now);
+    return true;
+  }
+
+  #timed(lines: readonly Span[][]): void {
+    const time = `${clockTime(this.#options.now())}: `;
+    for (const line of lines) this.#progress([time, ...line]);
+  }
+
+  #progress(text: Text): void {
+    this.#output.progress(text, { always: this.#options.mode === "plain" });
+  }
+}

@@ -1,0 +1,34 @@
+import { describeCause } from "../readiness/causes.ts";
+import type { AppStatus, ChangeInfo } from "../workflow/types.ts";
+import { appName, REF_COLUMNS, refCells, stateCell } from "./cells.ts";
+import { age } from "./clock.ts";
+import type { Output } from "./output.ts";
+import type { Column, Table } from "./table.ts";
+
+export const PROBLEM_COLUMNS: readonly Column[] = [...REF_COLUMNS, { key: "state" }, { key: "reason" }];
+
+function problemsTable({ problems }: AppStatus): Table {
+  const rows = problems.map(({ ref, readiness, causes }) => {
+    const explained = causes.map((cause) => `^ ${describeCause(cause).join("\n  ")}`);
+    const reason = [readiness.reason, ...explained].filter(Boolean).join("\n");
+    return { ...refCells(ref), state: stateCell(readiness), reason };
+  });
+  return { title: "Not ready", noun: "resources", columns: PROBLEM_COLUMNS, rows, sortBy: REF_COLUMNS.length };
+}
+
+function lastChangeText({ name, startedAt, successful }: ChangeInfo, now: number): string {
+  const outcome = successful === undefined ? "has not finished" : successful ? "succeeded" : "failed";
+  return `Last change '${name}' started ${age(startedAt, now)} ago and ${outcome}`;
+}
+
+/** The verdict is a Block, so that every mode keeps it. JSON always has the table, even without rows. */
+export function printStatus(output: Output, status: AppStatus, { now }: { now: number }): void {
+  const { app, health, total, problems, lastChange } = status;
+  output.block([
+    `App ${appName(app)}: `,
+    { text: health, style: health === "healthy" ? "green" : "red" },
+    `, ${total - problems.length} of ${total} resources ready\n`,
+  ]);
+  if (lastChange) output.block(`${lastChangeText(lastChange, now)}\n`);
+  if (problems.length > 0 || output.mode === "json") output.table(problemsTable(status));
+}
