@@ -1,0 +1,100 @@
+import { type Context, Hono } from "hono";
+import type { Cluster } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import type { AppRef, LogEvent } from "../plan/events.ts";
+import { InputError } from "../resource/errors.ts";
+import { listApps } from "../workflow/apps.ts";
+import { findDrift } from "../workflow/drift.ts";
+import { diffRevisions, listHistory } from "../workflow/history.ts";
+import { streamLogs } from "../workflow/logs.ts";
+import { readObject } from "../workflow/object.ts";
+import { planOrder } from "../workflow/plan_order.ts";
+import { appStatus } from "../workflow/status.ts";
+import { watchApp } from "../workflow/watch_app.ts";
+import { batchesOf } from "./batches.ts";
+import { changeDiff, driftDiff, objectDetail } from "./documents.ts";
+import { rowsOf, rowTracker } from "./rows.ts";
+import { batcher, streamLines } from "./streams.ts";
+import type { AppList, Problem, RowUpdate } from "./wire.ts";
+
+const LOG_TAIL = 1000;
+const LOG_BACKLOG = 5000;
+
+type Scope = { namespace?: string; signal: AbortSignal };
+
+/** Everything that the page reads from the cluster. Each route is one read-only workflow, which masks what it gives. */
+export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
+  const stop = scope.signal;
+  const reading = (c: Context) => ({ app: appOf(c), signal: stop });
+  return new Hono()
+    .get("/apps", async (c) => c.json(await visibleApps(cluster, scope)))
+    .get("/status", async (c) => c.json(await appStatus(cluster, reading(c))))
+    .get("/history", async (c) => c.json(await listHistory(cluster, reading(c))))
+    .get("/drift", async (c) => c.json((await findDrift(cluster, reading(c))).map(driftDiff)))
+    .get("/order", async (c) => c.json(batchesOf(await planOrder(cluster, reading(c)))))
+    .get("/revision", async (c) => {
+      const range = { from: c.req.query("from") || undefined, to: required(c, "to") };
+      return c.json((await diffRevisions(cluster, { ...reading(c), ...range })).map(changeDiff));
+    })
+    .get("/object", async (c) => {
+      const ref = {
+        apiVersion: required(c, "apiVersion"),
+        kind: required(c, "kind"),
+        namespace: c.req.query("namespace") ?? "",
+        name: required(c, "name"),
+      };
+      const found = await readObject(cluster, { ...reading(c), ref });
+      if (found) return c.json(objectDetail(found));
+      return c.json({ message: `The app has no ${ref.kind} named '${ref.name}'` } satisfies Problem, 404);
+    })
+    .get("/resources", (c) => {
+      const app = appOf(c);
+      return streamLines<RowUpdate>(c, {
+        stop,
+        async produce(send, signal) {
+          const updateTo = rowTracker();
+          for await (const resources of watchApp(cluster, { app, signal })) await send(updateTo(rowsOf(resources)));
+        },
+      });
+    })
+    .get("/logs", (c) => {
+      const previous = c.req.query("previous") === "true";
+      const source = { app: appOf(c), podName: required(c, "pod"), containerNames: [required(c, "container")] };
+      return streamLines<LogEvent[]>(c, {
+        stop,
+        async produce(send, signal) {
+          const batch = batcher(send, LOG_BACKLOG);
+          await streamLogs(cluster, {
+            ...source,
+            previous,
+            follow: !previous,
+            lines: LOG_TAIL,
+            mask: true,
+            signal,
+            onEvent(event) {
+              if (event.type === "log" || event.type === "log-stream") batch.push(event);
+            },
+          }).finally(batch.drained);
+        },
+      });
+    });
+}
+
+async function visibleApps(cluster: Cluster, { namespace, signal }: Scope): Promise<AppList> {
+  try {
+    return { apps: await listApps(cluster, { namespace, signal }), only: namespace };
+  } catch (error) {
+    if (namespace !== undefined || !isApiError(error, 403)) throw error;
+    return { ...await visibleApps(cluster, { namespace: cluster.namespace, signal }), forbidden: true };
+  }
+}
+
+function appOf(c: Context): AppRef {
+  return { name: required(c, "app"), namespace: required(c, "appNamespace") };
+}
+
+function required(c: Context, name: string): string {
+  const value = c.req.query(name);
+  if (!value) throw new InputError(`Expected the query parameter '${name}' to be non-empty`);
+  return value;
+}

@@ -1,0 +1,85 @@
+// @ts-check
+/** @import { AppRef, AppStatus, StreamLine } from "../wire.ts" */
+/** @import { View } from "./route.js" */
+import { poll, sleep } from "./api.js";
+import { h, painter } from "./dom.js";
+import { driftView } from "./drift_view.js";
+import { historyView } from "./history_view.js";
+import { orderView } from "./order_view.js";
+import { resourcesView } from "./resources_view.js";
+import { appLink } from "./route.js";
+import { age, healthBadge, tabLink } from "./widgets.js";
+import { counted } from "./words.js";
+
+/**
+ * What a section of an app's page is given. It calls `onChange` when it learns that the app's health may have moved.
+ *
+ * @typedef {{ signal: AbortSignal; onChange: () => void }} SectionContext
+ */
+/** @typedef {View & { showStatus?: (status: AppStatus) => void }} SectionView */
+/** @typedef {{ id: string; title: string; view: (app: AppRef, context: SectionContext) => SectionView }} Section */
+
+/** @type {Section[]} */
+export const SECTIONS = [
+  { id: "resources", title: "Resources", view: resourcesView },
+  { id: "history", title: "History", view: historyView },
+  { id: "drift", title: "Drift", view: driftView },
+  { id: "order", title: "Order", view: orderView },
+];
+
+/** Events and logs explain an unhealthy app and no watch reports them, so it is asked about more often. */
+const STATUS_INTERVAL = { least: 1500, unhealthy: 5000, healthy: 30_000 };
+
+/**
+ * One app: its health, and one of its sections.
+ *
+ * @param {AppRef} app
+ * @param {{ section: Section; signal: AbortSignal }} options
+ * @returns {View}
+ */
+export function appView(app, { section, signal }) {
+  let changed = new AbortController();
+  let healthy = false;
+  const view = section.view(app, { signal, onChange: () => changed.abort() });
+  const health = h("span", { role: "status" }, healthBadge("checking"));
+  const facts = h("p", { class: "muted" });
+  const showHealth = painter(health, healthBadge);
+  const showFacts = painter(facts, statusFacts);
+
+  poll("status", {
+    app,
+    signal,
+    async rest() {
+      await sleep(STATUS_INTERVAL.least, signal);
+      await sleep(STATUS_INTERVAL[healthy ? "healthy" : "unhealthy"], AbortSignal.any([signal, changed.signal]));
+      changed = new AbortController();
+    },
+    /** @param {StreamLine<AppStatus>} answer */
+    onAnswer(answer) {
+      const health = "data" in answer ? answer.data.health : "unknown";
+      healthy = health === "healthy";
+      showHealth(health);
+      showFacts(answer);
+      if ("data" in answer) view.showStatus?.(answer.data);
+    },
+  });
+
+  const tabs = SECTIONS.map(({ id, title }, index) =>
+    tabLink({ text: title, href: appLink(app, { section: id }), key: String(index + 1), current: id === section.id })
+  );
+  const header = h("header", { class: "app-header" }, [
+    h("div", { class: "heading" }, [h("h1", {}, app.name), health, facts]),
+    h("nav", { class: "tabs", "aria-label": "Sections" }, tabs),
+  ]);
+  return { element: h("div", { class: "page" }, [header, view.element]), update: view.update };
+}
+
+/** @param {StreamLine<AppStatus>} answer */
+function statusFacts(answer) {
+  if ("problem" in answer) return answer.problem.message;
+  const { total, lastChange } = answer.data;
+  const size = `${counted(total, "resource")} deployed`;
+  if (!lastChange) return size;
+  const outcome = lastChange.successful === undefined ? "started" : lastChange.successful ? "succeeded" : "failed";
+  return [`${size} · last change ${outcome} `, age(lastChange.finishedAt ?? lastChange.startedAt)];
+}

@@ -1,0 +1,35 @@
+// @ts-check
+/** @import { AppRef, ResourceDiff } from "../wire.ts" */
+/** @import { SectionContext, SectionView } from "./app_view.js" */
+import { superseding } from "./api.js";
+import { diffCards } from "./code.js";
+import { h } from "./dom.js";
+import { age, emptyState, load } from "./widgets.js";
+import { counted } from "./words.js";
+
+/**
+ * What was changed or deleted since the last deploy.
+ *
+ * @param {AppRef} app
+ * @param {SectionContext} context
+ * @returns {SectionView}
+ */
+export function driftView(app, { signal }) {
+  const element = h("div", { class: "column" });
+  const nextSignal = superseding(signal);
+  const check = () => void load(element, { path: "drift", app, signal: nextSignal(), render });
+
+  /** @param {ResourceDiff[]} drifts */
+  function render(drifts) {
+    const tools = h("div", { class: "tools" }, [
+      drifts.length > 0 && h("h2", {}, `${counted(drifts.length, "resource")} drifted`),
+      h("span", { class: "muted" }, ["Checked ", age(new Date().toISOString())]),
+      h("button", { type: "button", class: "end", onclick: check, "aria-keyshortcuts": "r" }, "Check again"),
+    ]);
+    if (drifts.length === 0) return [tools, emptyState("No drift", "The cluster matches the last deploy.")];
+    return [tools, ...diffCards(drifts)];
+  }
+
+  check();
+  return { element: h("div", { class: "scroll" }, element) };
+}

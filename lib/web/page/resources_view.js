@@ -1,0 +1,108 @@
+// @ts-check
+/** @import { AppRef, Problem, Row, RowUpdate, StreamLine } from "../wire.ts" */
+/** @import { SectionContext, SectionView } from "./app_view.js" */
+import { follow } from "./api.js";
+import { diagnosis } from "./diagnosis.js";
+import { fill, h, painter } from "./dom.js";
+import { forestOf, linesOf, podsUnder } from "./forest.js";
+import { resourcePanel } from "./resource_panel.js";
+import { linkWith, parameter, setParameters } from "./route.js";
+import { tree } from "./tree.js";
+import { emptyState, errorState, loadingState, searchBox, toggle } from "./widgets.js";
+import { counted } from "./words.js";
+
+/**
+ * An app's resources as a live tree, under the reasons why it is stuck and beside the resource that is open.
+ *
+ * @param {AppRef} app
+ * @param {SectionContext} context
+ * @returns {SectionView}
+ */
+export function resourcesView(app, { signal, onChange }) {
+  /** @type {Map<string, Row>} */
+  const rows = new Map();
+  /** @type {Set<string>} */
+  const folded = new Set();
+  /** @type {ReturnType<typeof forestOf> | undefined} */
+  let forest;
+
+  const search = searchBox("Search resources");
+  const problemsOnly = toggle("Only problems", { name: "problems", key: "p" });
+  const foldAll = h("button", { type: "button", onclick: foldOrUnfoldAll }, "Fold all");
+  const liveness = h("span", { class: "liveness" });
+  const [failure, stuck, placeholder] = [h("div"), h("div"), h("div", {}, loadingState())];
+  const showFailure = painter(failure, (/** @type {Problem | undefined} */ problem) => problem && errorState(problem));
+  const panel = resourcePanel(app, signal);
+  const list = tree({
+    namespace: app.namespace,
+    signal,
+    onOpen: (key) => location.assign(linkWith(selecting(key))),
+    onMove: (key) => parameter("select") && setParameters(selecting(key)),
+    onFold(key) {
+      if (!folded.delete(key)) folded.add(key);
+      update();
+    },
+  });
+
+  function foldOrUnfoldAll() {
+    if (folded.size > 0) folded.clear();
+    else for (const key of forest?.keys() ?? []) if (key) folded.add(key);
+    update();
+  }
+
+  function update() {
+    search.update();
+    problemsOnly.update();
+    foldAll.textContent = folded.size > 0 ? "Unfold all" : "Fold all";
+    if (!forest) return;
+    const filter = { search: parameter("q"), problemsOnly: Boolean(parameter("problems")) };
+    // A match must not hide in a branch that was folded before the search.
+    const lines = linesOf(forest, { ...filter, folded: filter.search ? new Set() : folded });
+    list.show(lines, parameter("select"));
+    fill(placeholder, lines.length === 0 && nothingShown(rows.size));
+    const row = rows.get(parameter("select"));
+    panel.show(row && { row, pods: podsUnder(forest, row) });
+  }
+
+  follow("resources", {
+    app,
+    signal,
+    /** @param {StreamLine<RowUpdate>} line */
+    onLine(line, first) {
+      showFailure("problem" in line ? line.problem : undefined);
+      liveness.classList.toggle("live", "data" in line);
+      if ("problem" in line) {
+        liveness.textContent = "Reconnecting…";
+        return fill(placeholder, []);
+      }
+      const { changed, removed } = line.data;
+      if (first) rows.clear();
+      else onChange();
+      for (const key of removed) rows.delete(key);
+      for (const row of changed) rows.set(row.key, row);
+      forest = forestOf(rows);
+      liveness.textContent = `Live · ${counted(rows.size, "object")}`;
+      update();
+    },
+  });
+
+  const tools = h("div", { class: "tools" }, [search.element, problemsOnly.element, foldAll, liveness]);
+  const left = h("div", { class: "pane" }, [failure, stuck, tools, list.element, placeholder]);
+  return {
+    element: h("div", { class: "split" }, [left, panel.element]),
+    update,
+    showStatus: painter(stuck, diagnosis),
+  };
+}
+
+/** @param {string} key */
+function selecting(key) {
+  return { select: key, pod: "", container: "", previous: "" };
+}
+
+/** @param {number} total */
+function nothingShown(total) {
+  if (total === 0) return emptyState("This app has no resources", "They will appear here as they are created.");
+  if (!parameter("q")) return emptyState("Everything is ready");
+  return emptyState("No resource matches", "The search looks at kinds, names, namespaces and states.");
+}

@@ -1,0 +1,14 @@
+import { Hono } from "hono";
+import type { PlanView } from "../plan/events.ts";
+import { batchesOf } from "./batches.ts";
+import { changeDiff } from "./documents.ts";
+
+/** The plan that the server was started with. Diffs are made one at a time, as they are opened. */
+export function planRoutes(plan: PlanView): Hono {
+  return new Hono()
+    .get("/plan", (c) => c.json(batchesOf(plan)))
+    .get("/plan/:index{[0-9]+}", (c) => {
+      const change = plan.changes.at(Number(c.req.param("index")));
+      return change ? c.json(changeDiff(change)) : c.notFound();
+    });
+}

@@ -1,0 +1,19 @@
+import type { Context } from "hono";
+import { AppNotFoundError } from "../app/errors.ts";
+import { InputError, KappError, messageOf } from "../resource/errors.ts";
+import type { Problem } from "./wire.ts";
+
+export function problemOf(error: unknown): Problem {
+  return { message: messageOf(error), hint: error instanceof KappError ? error.hint : undefined };
+}
+
+/** Answers a failed request with words that the page can show. */
+export function answerProblem(error: Error, c: Context): Response {
+  return c.json(problemOf(error), statusOf(error));
+}
+
+function statusOf(error: Error): 400 | 404 | 500 | 502 {
+  if (error instanceof AppNotFoundError) return 404;
+  if (error instanceof InputError) return 400;
+  return error instanceof KappError ? 502 : 500;
+}

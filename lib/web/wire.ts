@@ -1,0 +1,70 @@
+// What the server sends and the page receives. The page imports these types through JSDoc.
+import type { AppRef, ChangeView, LogEvent } from "../plan/events.ts";
+import type { Cause, Readiness } from "../readiness/readiness.ts";
+import type { ResourceRef } from "../resource/resource.ts";
+import type { AppResource, AppStatus, AppSummary, ChangeInfo, Drift, Health, HistoryEntry } from "../workflow/types.ts";
+
+export type {
+  AppRef,
+  AppStatus,
+  AppSummary,
+  Cause,
+  ChangeInfo,
+  Health,
+  HistoryEntry,
+  LogEvent,
+  Readiness,
+  ResourceRef,
+};
+
+/** `server` is absent when only a saved plan is shown. `plan` names the apps of the plan, if there is one. */
+export type Session = { server?: string; plan?: AppRef[] };
+
+export type Problem = { message: string; hint?: string };
+
+/** One line of a streamed answer. A problem is always the last. */
+export type StreamLine<T> = { data: T } | { problem: Problem };
+
+/** `only` is set when one namespace was listed; `forbidden` says that the account may not list them all. */
+export type AppList = { apps: AppSummary[]; only?: string; forbidden?: boolean };
+
+/** A resource as the tree shows it. It holds nothing of the body but what `summary` says. */
+export type Row = {
+  key: string;
+  /** The key of the row that this one is shown under. */
+  parent?: string;
+  ref: ResourceRef;
+  owner: AppResource["owner"];
+  readiness: Readiness;
+  summary: string;
+  createdAt?: string;
+  /** Moves whenever the object does, so that an open panel knows to read it again. */
+  version?: string;
+  /** A Pod's containers, with its init containers last. */
+  containers?: string[];
+};
+
+/** The first update of a stream has every row. */
+export type RowUpdate = { changed: Row[]; removed: string[] };
+
+export type EventRow = { warning: boolean; reason: string; message: string; count: number; time?: string };
+
+export type ObjectDetail = { yaml: string; events: EventRow[] };
+
+export type DiffRow = { mark: " " | "+" | "-"; text: string };
+
+export type ResourceDiff = { ref: ResourceRef; label: string; rows: DiffRow[]; by?: Drift["by"] };
+
+/** `index` is the change's place in its plan. */
+export type OrderedChange = Pick<ChangeView, "ref" | "op"> & { index: number; hasDiff: boolean };
+
+/** Changes that wait for the same things and hold up the same things. */
+export type Batch = {
+  /** From 0: the length of the longest chain of batches that it waits for. */
+  step: number;
+  changes: OrderedChange[];
+  /** Indexes of the batches that it waits for, without those that another of them already waits for. */
+  after: number[];
+  /** The change groups that it waits for by name. */
+  groups: string[];
+};
