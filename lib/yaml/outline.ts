@@ -42,6 +42,10 @@ function skipBlanks({ input, position }: ParserState): number {
   }
 }
 
+function followsTrueOrFalse({ input, position }: ParserState): boolean {
+  return /(?:true|false)\s*$/i.test(input.slice(Math.max(0, position - 20), position));
+}
+
 function* pairsOf({ children }: Node): Generator<[key: Node, value: Node | undefined]> {
   for (let i = 0; i < children.length; i++) yield [children[i], children[i].hasValue ? children[++i] : undefined];
 }
@@ -112,6 +116,9 @@ export class Outline {
       const message = "a tag (text that starts with '!') is ignored; quote the value if the '!' belongs to it";
       this.warnings.push({ line: node.line, message });
     }
+    if (node.hasValue && typeof result === "boolean" && !followsTrueOrFalse(state)) {
+      this.warnings.push({ line: node.line, message: `an unquoted key is read as '${result}'; quote it to keep it` });
+    }
     if (kind === null && result !== null) this.#chargeAlias(node);
     else if (typeof result === "object" && result !== null) this.#finishCollection(node);
     return node;
@@ -149,7 +156,10 @@ export class Outline {
       const name = String(key.value);
       if (key.isMergeKey) merges = true;
       else if (seen.has(name)) {
-        this.warnings.push({ line: key.line, message: `key '${name}' is repeated, and the last value wins` });
+        const advice = name === "kind" && this.#open.length === 0
+          ? "; if this starts another object, put '---' before it"
+          : "";
+        this.warnings.push({ line: key.line, message: `key '${name}' is repeated, and the last value wins${advice}` });
       } else seen.add(name);
     }
     if (merges) mergeInOrder(node, node.value);

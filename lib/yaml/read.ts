@@ -3,7 +3,7 @@
 import { load, type LoadOptions, YAMLException } from "js-yaml";
 import { YamlError, type YamlWarning } from "./errors.ts";
 import { clone, type Json } from "./json.ts";
-import { type AliasTally, MAX_DEPTH, MAX_INPUT_BYTES } from "./limits.ts";
+import { type AliasTally, MAX_DEPTH, MAX_DOCUMENTS, MAX_INPUT_BYTES } from "./limits.ts";
 import { Outline } from "./outline.ts";
 import { KUBECTL_SCHEMA } from "./schema.ts";
 import { type Chunk, contentStart, countLines, splitDocuments, splitJsonStream } from "./split.ts";
@@ -16,6 +16,8 @@ export type YamlDocument = {
   index: number;
   /** The first line that is not blank or a comment, from 1. */
   line: number;
+  /** The document as written, from that line on. */
+  text: string;
   /** Shares no part with itself or with another document. */
   value: Json;
   /** The line of the key or list item at `path`, or of the nearest one above it that is written out. */
@@ -35,12 +37,18 @@ export const BAD_SEPARATOR = "invalid Yaml document separator";
 // Outline bounds merges along with every other use of an alias.
 const PARSER = { schema: KUBECTL_SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: -1 } as LoadOptions;
 
-/**
- * Whether a document might have an anchor, a merge, a tag, a collection as a key, a no-break space or a number that JSON
- * lacks. Most have none, and skip the cost of an outline.
- */
-const NEEDS_OUTLINE =
-  /(?<![^\s[{,:])(?:&[^\s&]|!|\?\s)|<<|[{,]\s*\{\s*[^\s"]|\{\s*[{[]|[}\]][ \t]*:|\xa0|\.(?:inf|nan|Inf|NaN|INF|NAN)\b/;
+/** Signs of what only an outline can handle. Most documents show none, and are spared its cost. */
+const NEEDS_OUTLINE = new RegExp(
+  [
+    /(?<![^\s[{,:])(?:&[^\s&]|!|\?\s)/, // An anchor, a tag or an explicit key.
+    /<</,
+    /\{\s*[{[]|[}\]][ \t]*:|,\s*\{\{/, // A collection as a key.
+    /:(?<=[\s{,](?:[yn]|yes|no|on|off):)/, // A word that turns into a boolean key.
+    /\.(?:inf|nan)\b/,
+    /\xa0/,
+  ].map(({ source }) => source).join("|"),
+  "i",
+);
 
 function parseOutlined(chunk: Chunk, tally: AliasTally = { values: 0, characters: 0 }): [Json, Outline] {
   const outline = new Outline(chunk.line, tally);
@@ -73,7 +81,7 @@ function readDocument(chunk: Chunk, index: number, options: ReadOptions): YamlDo
   const body = { text: chunk.text.slice(start), line: chunk.line + countLines(chunk.text.slice(0, start)) };
   let outline: Outline | undefined;
   const lineOf: YamlDocument["lineOf"] = (path) => (outline ??= parseOutlined(body)[1]).lineOf(path);
-  return { index, line: body.line, value: parse(body, options) ?? null, lineOf };
+  return { index, ...body, value: parse(body, options) ?? null, lineOf };
 }
 
 /** The documents of a YAML stream, or the objects of a JSON stream. Throws `YamlError`. */
@@ -88,8 +96,11 @@ export function readYamlDocuments(text: string, options: ReadOptions = {}): Yaml
   let index = 0;
   for (const whole of splitDocuments(plain)) {
     for (const chunk of whole.badMarker ? [whole] : splitJsonStream(whole)) {
+      if (++index > MAX_DOCUMENTS) {
+        throw new YamlError(`there are more documents than the limit of ${MAX_DOCUMENTS.toLocaleString("en")}`);
+      }
       try {
-        const document = readDocument(chunk, ++index, shared);
+        const document = readDocument(chunk, index, shared);
         if (document) documents.push(document);
       } catch (error) {
         if (!(error instanceof YamlError && options.onError)) throw error;

@@ -1,3 +1,5 @@
+import { MAX_DOCUMENTS } from "./limits.ts";
+
 /** A stretch of text that holds one document. `line` is the line on which `text` starts. */
 export type Chunk = {
   text: string;
@@ -46,7 +48,7 @@ export function splitJsonStream(chunk: Chunk): Chunk[] {
   let { line } = chunk;
   let start = 0;
   let depth = 0;
-  for (let i = 0; i < text.length; i++) {
+  for (let i = 0; i < text.length && pieces.length <= MAX_DOCUMENTS; i++) {
     const character = text[i];
     if (character === "{") depth++;
     else if (depth === 0) {

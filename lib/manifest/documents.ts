@@ -1,0 +1,39 @@
+import { YamlError } from "../yaml/errors.ts";
+import type { AliasTally } from "../yaml/limits.ts";
+import { BAD_SEPARATOR, readYamlDocuments, type YamlDocument } from "../yaml/read.ts";
+import type { Candidate, Report } from "./problems.ts";
+
+export type Document = Candidate & Pick<YamlDocument, "text">;
+
+/** Other things that get saved or served under a manifest's name. */
+const IMPOSTORS: [RegExp, string][] = [
+  [/^\s*<(?:!doctype|html|\?xml)/i, "it is a web page or XML, not YAML; use the address of the raw file"],
+  [/^version https:\/\/git-lfs\./, "it is a Git LFS pointer; fetch its content with 'git lfs pull'"],
+];
+
+/** Keeps the stems of Carvel kapp's messages, which scripts search for. */
+export function describeYamlError({ message, reason, line }: YamlError, source: string): string {
+  if (reason.startsWith(BAD_SEPARATOR)) return `${reason} (${source}, line ${line})`;
+  return `error converting YAML to JSON: yaml: ${message} (${source})`;
+}
+
+/** The documents of `text` that can be read. The others are reported. */
+export function documentsOf(
+  text: string,
+  { source, problems, onWarning, aliases }: Report & { source: string; aliases?: AliasTally },
+): Document[] {
+  const onError = (error: YamlError) => problems.add(describeYamlError(error, source));
+  try {
+    const impostor = IMPOSTORS.find(([pattern]) => pattern.test(text));
+    if (impostor) throw new YamlError(impostor[1]);
+    return readYamlDocuments(text, {
+      aliases,
+      onError,
+      onWarning: ({ line, message }) => onWarning?.(`In ${source}, line ${line}: ${message}`),
+    }).map(({ index, line, ...document }) => ({ ...document, origin: { source, document: index, line } }));
+  } catch (error) {
+    if (!(error instanceof YamlError)) throw error;
+    onError(error);
+    return [];
+  }
+}
