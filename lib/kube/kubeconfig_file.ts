@@ -1,7 +1,7 @@
 import { dirname, resolve, sep } from "node:path";
 import { InputError } from "../resource/errors.ts";
 import { getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
-import { readYamlDocuments } from "../yaml/read.ts";
+import { readYamlDocuments, YamlError } from "../yaml/read.ts";
 
 /** The type of each field that we use. Others are ignored, as kubectl ignores them. */
 type Shape = "text" | "path" | "command" | "flag" | "any" | readonly [Shape] | { readonly [key: string]: Shape };
@@ -90,15 +90,12 @@ export function parseKubeconfig(text: string, { file }: { file?: string } = {}):
   };
 }
 
+/** kubectl ignores any further documents. */
 function firstDocument(text: string): Json | undefined {
   try {
     return readYamlDocuments(text).find(({ value }) => value !== null)?.value;
   } catch (error) {
-    // The parser's own message and the error itself may quote the text.
-    const { line } = error as { line?: number };
-    throw new InputError(`invalid YAML${line ? ` at line ${line}` : ""}`, {
-      hint: "Check the indentation (spaces, not tabs) and the quotes there. The line is not shown: it may be a secret.",
-    });
+    throw error instanceof YamlError ? new InputError(error.message) : error;
   }
 }
 
