@@ -3,7 +3,6 @@ import type { Cluster } from "../kube/cluster.ts";
 import type { PlanView } from "../plan/events.ts";
 import { KappError, messageOf } from "../resource/errors.ts";
 import { ASSETS } from "./assets.ts";
-import { clusterRoutes } from "./cluster_routes.ts";
 import { guard, newToken } from "./guard.ts";
 import { planRoutes } from "./plan_routes.ts";
 import { answerProblem } from "./problem.ts";
@@ -29,12 +28,11 @@ const LOOPBACK = "127.0.0.1";
  *
  * @throws {KappError} if the port cannot be listened on.
  */
-// deno-lint-ignore require-await -- a port that is taken must reject, not throw.
 export async function serveUi(options: UiOptions): Promise<{ url: string; finished: Promise<void> }> {
   const { port = 0, plan, signal } = options;
-  signal.throwIfAborted();
   const token = newToken();
-  const site = new Hono().use(guard(token)).route("/:token", routes(options)).onError(answerProblem);
+  const site = new Hono().use(guard(token)).route("/:token", await routes(options)).onError(answerProblem);
+  signal.throwIfAborted();
   let server: Deno.HttpServer<Deno.NetAddr>;
   try {
     server = Deno.serve({ hostname: LOOPBACK, port, signal, onListen() {} }, (request) => site.fetch(request));
@@ -45,10 +43,13 @@ export async function serveUi(options: UiOptions): Promise<{ url: string; finish
   return { url: `http://${LOOPBACK}:${server.addr.port}/${token}/${plan ? "#/plan" : ""}`, finished: server.finished };
 }
 
-function routes({ cluster, namespace, plan, signal }: UiOptions): Hono {
+async function routes({ cluster, namespace, plan, signal }: UiOptions): Promise<Hono> {
   const session: Session = { server: cluster && withoutCredentials(cluster.server), plan: plan?.apps };
   const site = new Hono().get("/api/session", (c) => c.json(session));
-  if (cluster) site.route("/api", clusterRoutes(cluster, { namespace, signal }));
+  if (cluster) {
+    const { clusterRoutes } = await import("./cluster_routes.ts");
+    site.route("/api", clusterRoutes(cluster, { namespace, signal }));
+  }
   if (plan) site.route("/api", planRoutes(plan));
   return site.get("/*", (c) => {
     const [, token, ...path] = c.req.path.split("/");
