@@ -25,8 +25,15 @@ export type PathRule = Rule & { path: Path };
 
 export type RebaseSource = "new" | "existing";
 
+/**
+ * For each infix, appends to the list under `key` the last live entry whose name is the object's own followed by that
+ * infix. Only the built-in Config has these: a document cannot.
+ */
+export type GeneratedNamesRule = Rule & { type: "generatedNames"; key: string; infixes: string[] };
+
 /** A document's single `path` is held as `paths` of one. */
 export type RebaseRule =
+  | GeneratedNamesRule
   | Rule & { type: "copy"; paths: Path[]; sources: RebaseSource[] }
   | Rule & { type: "remove"; paths: Path[] }
   | Rule & { ytt: { overlayContractV1: { "overlay.yml": string } } };

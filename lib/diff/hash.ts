@@ -1,0 +1,68 @@
+import { createHash } from "node:crypto";
+import type { Resource } from "../resource/resource.ts";
+import { equal, getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { writeOperations } from "../yaml/write_operations.ts";
+import type { DiffContext } from "./context.ts";
+import { sortKeys } from "./key_order.ts";
+import { originalOf } from "./original.ts";
+import { rebase } from "./rebase.ts";
+import { withoutBookkeeping, withoutPaths } from "./strip.ts";
+
+type Operation = Parameters<typeof writeOperations>[0][number];
+
+const ESCAPES: Record<string, string> = { "~": "~0", "/": "~1", ":": "~7" };
+
+function differingKeys(left: JsonObject, right: JsonObject): string[] {
+  const keys = Object.keys(left).filter((key) => left[key] !== getKey(right, key));
+  for (const key of Object.keys(right)) if (right[key] !== undefined && !Object.hasOwn(left, key)) keys.push(key);
+  return sortKeys(keys);
+}
+
+/** The go-patch operations that lead from one side to the other. The right side was read from JSON, as doubles. */
+function operationsBetween(live: Resource, rebased: Resource): Operation[] {
+  const operations: Operation[] = [];
+  const remove = (path: string, value: Json) =>
+    operations.push({ type: "test", path, value }, { type: "remove", path });
+  const set = (path: string, value: Json) => operations.push({ type: "replace", path, value, doubles: true });
+  const expectAbsent = (path: string) => operations.push({ type: "test", path, absent: true });
+
+  function visit(path: string, left: Json | undefined, right: Json | undefined): void {
+    if (left === right) return;
+    if (right === undefined) {
+      remove(path, left!);
+    } else if (left === undefined) {
+      expectAbsent(path);
+      set(`${path}?`, right);
+    } else if (isObject(left) && isObject(right)) {
+      for (const key of differingKeys(left, right)) {
+        visit(`${path}/${key.replace(/[~/:]/g, (c) => ESCAPES[c])}`, getKey(left, key), getKey(right, key));
+      }
+    } else if (Array.isArray(left) && Array.isArray(right)) {
+      for (let i = 0; i < left.length; i++) visit(`${path}/${Math.min(i, right.length)}`, left[i], right[i]);
+      for (let i = left.length; i < right.length; i++) {
+        expectAbsent(`${path}/${i}`);
+        set(`${path}/-`, right[i]);
+      }
+    } else if (!equal(left, right)) {
+      operations.push({ type: "test", path, value: left });
+      set(path, right);
+    }
+  }
+
+  visit("", live, rebased);
+  return operations;
+}
+
+/**
+ * The `original-diff-md5` annotation: a digest of what the server and others have done to `original`. It must equal
+ * Carvel kapp's to the byte, so both kinds of exclusion rule ignore their matchers here.
+ */
+export function originalHash(live: Resource, original: Resource, context: DiffContext): string {
+  const { config } = context;
+  const left = withoutPaths(
+    withoutPaths(withoutBookkeeping(live), config.diffAgainstLastAppliedFieldExclusionRules),
+    config.diffAgainstExistingFieldExclusionRules,
+  );
+  const right = rebase(originalOf(original, config), left, context);
+  return createHash("md5").update(writeOperations(operationsBetween(left, right))).digest("hex");
+}

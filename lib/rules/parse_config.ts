@@ -1,0 +1,91 @@
+import { inContext, InputError } from "../resource/errors.ts";
+import { field, textField } from "../resource/fields.ts";
+import { describeOrigin, type Manifest } from "../resource/manifest.ts";
+import { LABEL } from "../resource/names.ts";
+import { describe, type Resource } from "../resource/resource.ts";
+import { clone, type Json } from "../yaml/json.ts";
+import { readYamlValue } from "../yaml/read.ts";
+import { BUILT_IN_CONFIG } from "./built_in.ts";
+import { type Config, CONFIG_API_VERSION } from "./config.ts";
+import { ConfigNode } from "./config_node.ts";
+import { checkMinimumVersion } from "./minimum_version.ts";
+import { readRules } from "./read_rules.ts";
+
+const CONFIG_MAP_KEY = "config.yml";
+
+function within<T>(context: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    throw inContext(context, error);
+  }
+}
+
+function unwrap(holder: Resource): Json {
+  if (holder.apiVersion !== "v1" || holder.kind !== "ConfigMap") {
+    throw new InputError(`Expected an object with the label '${LABEL.config}' to be a v1 ConfigMap`);
+  }
+  const text = textField(holder, "data", CONFIG_MAP_KEY);
+  if (text === undefined) throw new InputError(`Expected to find the key '${CONFIG_MAP_KEY}' under data`);
+  return within(`Reading '${CONFIG_MAP_KEY}'`, () => readYamlValue(text));
+}
+
+function readConfig({ resource, origin }: Manifest, warnings: string[]): Config {
+  const document = resource.apiVersion === CONFIG_API_VERSION ? resource : unwrap(resource);
+  for (const [key, expected] of [["apiVersion", CONFIG_API_VERSION], ["kind", "Config"]]) {
+    const found = textField(document, key) ?? "";
+    if (found !== expected) {
+      throw new InputError(`Expected kapp config to have ${key} '${expected}', but was '${found}'`);
+    }
+  }
+  const place = describeOrigin(origin);
+  const unknownFields: string[] = [];
+  const config = new ConfigNode(document, { unknownFields }).fields((field) => {
+    for (const name of ["apiVersion", "kind", "metadata"]) field(name);
+    within("Validating config: Validating minimum version", () => {
+      const minimum = field("minimumRequiredVersion").text();
+      if (minimum) checkMinimumVersion(minimum);
+    });
+    return within(`Validating config in ${place}`, () => readRules(field));
+  });
+  warnings.push(...unknownFields.map((name) => `Ignoring unknown field '${name}' of the kapp config in ${place}`));
+  return clone(config);
+}
+
+function checkPreflightNames(configs: Config[]): void {
+  const names = configs.flatMap((config) => config.preflightRules.map((rule) => rule.name));
+  const repeated = names.find((name, index) => names.indexOf(name) !== index);
+  if (repeated) throw new InputError(`Validating config: Expected preflightRules to name '${repeated}' only once`);
+}
+
+/**
+ * Takes the Config documents out of the input and validates them. A labelled ConfigMap gives a Config and is deployed
+ * as well, so it stays among the manifests.
+ */
+export function splitConfig(input: Manifest[]): { manifests: Manifest[]; userConfigs: Config[]; warnings: string[] } {
+  const manifests: Manifest[] = [];
+  const userConfigs: Config[] = [];
+  const warnings: string[] = [];
+  for (const manifest of input) {
+    const { resource } = manifest;
+    const isDocument = resource.apiVersion === CONFIG_API_VERSION;
+    if (!isDocument) manifests.push(manifest);
+    if (!isDocument && field(resource.metadata.labels, LABEL.config) === undefined) continue;
+    within(`Parsing resource '${describe(resource)}' as kapp config`, () => {
+      userConfigs.push(readConfig(manifest, warnings));
+      checkPreflightNames(userConfigs);
+    });
+  }
+  return { manifests, userConfigs, warnings };
+}
+
+/** The built-in Config followed by the user's: lists are joined, and in maps later values win. */
+export function mergeConfigs(userConfigs: Config[]): Config {
+  return userConfigs.reduce((merged, next) => {
+    const fields = Object.entries(merged).map(([name, earlier]) => {
+      const later = next[name as keyof Config];
+      return [name, Array.isArray(earlier) ? [earlier, later].flat() : { ...earlier, ...later }];
+    });
+    return Object.fromEntries(fields);
+  }, BUILT_IN_CONFIG);
+}

@@ -1,0 +1,145 @@
+import { parseDuration } from "../resource/duration.ts";
+import type { Path } from "../resource/path.ts";
+import type {
+  ConditionMatcher,
+  Config,
+  PathRule,
+  PreflightRule,
+  RebaseRule,
+  Rule,
+  TemplateRule,
+  WaitRule,
+} from "./config.ts";
+import type { ConfigNode, Fields } from "./config_node.ts";
+import { PREFLIGHT_CHECKS } from "./preflight_names.ts";
+import { readMatcher } from "./read_matchers.ts";
+import { readKeyPath, readPath } from "./read_path.ts";
+
+/** A list of rules: each has matchers, and whatever `read` finds in it. */
+function rules<T>(node: ConfigNode, read: (field: Fields, rule: ConfigNode) => T): (Rule & T)[] {
+  return node.list((rule) =>
+    rule.fields((field) => ({ resourceMatchers: field("resourceMatchers").list(readMatcher), ...read(field, rule) }))
+  );
+}
+
+function pathRules(node: ConfigNode, read: (path: ConfigNode) => Path): PathRule[] {
+  return rules(node, (field) => ({ path: read(field("path")) }));
+}
+
+function yttSource(ytt: ConfigNode, [contract, file]: [string, string]): string {
+  return ytt.fields((field) => field(contract).fields((files) => files(file).requiredText()));
+}
+
+function rebaseRules(node: ConfigNode): RebaseRule[] {
+  return rules(node, (field, rule) => {
+    if (field("ytt").present) {
+      if (["path", "paths", "type", "sources"].some((name) => field(name).present)) {
+        throw rule.expected("to have no path, paths, type or sources beside ytt");
+      }
+      const template = yttSource(field("ytt"), ["overlayContractV1", "overlay.yml"]);
+      return { ytt: { overlayContractV1: { "overlay.yml": template } } };
+    }
+    const many = field("paths").list(readKeyPath);
+    if (field("path").present === many.length > 0) throw rule.expected("to have exactly one of path and paths");
+    const paths = many.length > 0 ? many : [readKeyPath(field("path"))];
+    const type = field("type").oneOf(["copy", "remove"]);
+    const sources = field("sources").list((source) => source.oneOf(["new", "existing"]));
+    return type === "copy" ? { type, paths, sources } : { type, paths };
+  });
+}
+
+function templateRules(node: ConfigNode): TemplateRule[] {
+  return rules(node, (field) => ({
+    affectedResources: field("affectedResources").fields((affected) => ({
+      objectReferences: rules(affected("objectReferences"), (reference) => ({
+        path: readPath(reference("path")),
+        nameKey: reference("nameKey").text() || undefined,
+      })),
+    })),
+  }));
+}
+
+/** YAML reads an unquoted `True` as a boolean, which no condition would ever equal. */
+function conditionStatus(node: ConfigNode): string {
+  if (typeof node.value !== "boolean") return node.text();
+  return node.value ? "True" : "False";
+}
+
+function conditionMatcher(node: ConfigNode): ConditionMatcher {
+  return node.fields((field) => ({
+    type: field("type").text(),
+    status: conditionStatus(field("status")),
+    success: field("success").flag(),
+    failure: field("failure").flag(),
+    unblockChanges: field("unblockChanges").flag(),
+    supportsObservedGeneration: field("supportsObservedGeneration").flag(),
+    timeout: field("timeout").text() ? field("timeout").textParsedBy(parseDuration) : undefined,
+  }));
+}
+
+function waitRules(node: ConfigNode): WaitRule[] {
+  return rules(node, (field, rule) => {
+    const conditionMatchers = field("conditionMatchers").list(conditionMatcher);
+    if (field("cel").present && (field("ytt").present || conditionMatchers.length > 0)) {
+      throw rule.expected("to have no ytt or conditionMatchers beside cel");
+    }
+    return {
+      supportsObservedGeneration: field("supportsObservedGeneration").flag(),
+      conditionMatchers,
+      ytt: field("ytt").optional((ytt) => ({
+        funcContractV1: { "resource.star": yttSource(ytt, ["funcContractV1", "resource.star"]) },
+      })),
+      cel: field("cel").optional((cel) =>
+        cel.fields((expression) => ({
+          ready: expression("ready").requiredText(),
+          failed: expression("failed").text() || undefined,
+          message: expression("message").text() || undefined,
+        }))
+      ),
+    };
+  });
+}
+
+function preflightRule(node: ConfigNode): PreflightRule {
+  return node.fields((field) => {
+    const name = field("name").oneOf(PREFLIGHT_CHECKS);
+    const config = field("config").fields((setting) => {
+      if (name !== "PermissionValidation" || !setting("permissionValidatorResource").text()) return undefined;
+      const reviews = ["SelfSubjectAccessReview", "SelfSubjectRulesReview"];
+      return { permissionValidatorResource: setting("permissionValidatorResource").oneOf(reviews) };
+    });
+    return { name, config };
+  });
+}
+
+function textMap(node: ConfigNode): Record<string, string> {
+  return Object.fromEntries(node.entries().map(([key, value]) => [key, value.text()]));
+}
+
+/** The rules of one Config document. Throws an `InputError` that names the place of the first mistake. */
+export function readRules(field: Fields): Config {
+  return {
+    rebaseRules: rebaseRules(field("rebaseRules")),
+    diffAgainstLastAppliedFieldExclusionRules: pathRules(
+      field("diffAgainstLastAppliedFieldExclusionRules"),
+      readKeyPath,
+    ),
+    diffAgainstExistingFieldExclusionRules: pathRules(field("diffAgainstExistingFieldExclusionRules"), readKeyPath),
+    diffMaskRules: pathRules(field("diffMaskRules"), readPath),
+    ownershipLabelRules: pathRules(field("ownershipLabelRules"), readPath),
+    labelScopingRules: rules(field("labelScopingRules"), (rule) => ({
+      path: readPath(rule("path")),
+      isDefault: rule("isDefault").flag(),
+    })),
+    additionalLabels: textMap(field("additionalLabels")),
+    additionalAnnotations: textMap(field("additionalAnnotations")),
+    templateRules: templateRules(field("templateRules")),
+    waitRules: waitRules(field("waitRules")),
+    changeGroupBindings: rules(field("changeGroupBindings"), (rule) => ({ name: rule("name").requiredText() })),
+    changeRuleBindings: rules(field("changeRuleBindings"), (rule) => ({
+      rules: rule("rules").list((text) => text.requiredText()),
+      ignoreIfCyclical: rule("ignoreIfCyclical").flag(),
+    })),
+    preflightRules: field("preflightRules").list(preflightRule),
+  };
+}

@@ -1,0 +1,68 @@
+import { KappError } from "../resource/errors.ts";
+import { field, mapField, textField } from "../resource/fields.ts";
+import type { Resource } from "../resource/resource.ts";
+import { type Json, parseJson, stringifyJson } from "../yaml/json.ts";
+import type { Config } from "./config.ts";
+
+/** Runs the `ytt` program and returns its standard output. Throws a `KappError` if it fails. */
+export type YttRunner = (args: string[], stdin: string) => string;
+
+export type WaitAnswer = { done: boolean; successful: boolean; unblockChanges: boolean; message: string };
+
+const LOAD_DATA = '#@ load("@ytt:data", "data")\n';
+const CURRENT_RESOURCE = `${LOAD_DATA}--- #@ data.values._current\n`;
+const CALL_IS_DONE = `#@ load("resource.star", "is_done")\n${LOAD_DATA}result: #@ is_done(data.values)\n`;
+
+/** ytt reads its values as YAML, which refuses these characters or takes them for line breaks. */
+const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029]/g;
+
+/**
+ * Objects may hold secrets, so they travel on standard input and never in an argument. The result is undefined unless
+ * the output is exactly one document.
+ */
+function evaluate(run: YttRunner, job: { files: Record<string, string>; values: Json }): Json | undefined {
+  const files = Object.entries(job.files).map(([name, data]) => ({ name, data }));
+  const stdin = stringifyJson(job.values)
+    .replace(UNSAFE_IN_YAML, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const output = run(["--bulk-in", JSON.stringify({ files }), "--data-values-file", "-", "-o", "json"], stdin);
+  try {
+    return parseJson(output);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Applies a rebase rule's `overlay.yml` to `_current`. */
+export function runOverlay(
+  run: YttRunner,
+  template: string,
+  values: { existing: Resource; new: Resource; _current: Resource },
+): Resource {
+  const result = evaluate(run, { files: { "resource.yml": CURRENT_RESOURCE, "overlay.yml": template }, values });
+  if (!textField(result, "apiVersion") || !textField(result, "kind") || !mapField(result, "metadata")) {
+    throw new KappError("Expected the ytt overlay to give exactly one resource");
+  }
+  return result as Resource;
+}
+
+/** Calls `is_done` of a wait rule's `resource.star`. */
+export function runWaitFunction(run: YttRunner, source: string, resource: Resource): WaitAnswer {
+  const output = evaluate(run, { files: { "resource.star": source, "config.yml": CALL_IS_DONE }, values: resource });
+  const result = mapField(output, "result");
+  if (!result) throw new KappError("Expected is_done to return a dict");
+  const flag = (name: string): boolean => {
+    const value = field(result, name) ?? false;
+    if (typeof value !== "boolean") throw new KappError(`Expected is_done to return True or False for '${name}'`);
+    return value;
+  };
+  return {
+    done: flag("done"),
+    successful: flag("successful"),
+    unblockChanges: flag("unblockChanges"),
+    message: String(result.message ?? ""),
+  };
+}
+
+export function usesYtt(config: Config): boolean {
+  return config.rebaseRules.some((rule) => "ytt" in rule) || config.waitRules.some((rule) => rule.ytt);
+}
