@@ -4,8 +4,8 @@ import { valuesAt } from "../resource/path.ts";
 import { annotation, type Resource } from "../resource/resource.ts";
 import type { Config, PathRule } from "../rules/config.ts";
 import { matchesAny } from "../rules/matchers.ts";
-import { equal, type Json, parseJson } from "../yaml/json.ts";
-import { sortKeys } from "./key_order.ts";
+import { equal, parseJson } from "../yaml/json.ts";
+import { goJson } from "./go_json.ts";
 import { withoutHistory, withoutPaths } from "./strip.ts";
 
 /** The value that the `original` annotation records. As in Carvel kapp, exclusion rules ignore their matchers here. */
@@ -13,24 +13,9 @@ export function originalOf(manifest: Resource, config: Config): Resource {
   return withoutPaths(withoutHistory(manifest), config.diffAgainstExistingFieldExclusionRules);
 }
 
-function sortedJson(value: Json): string {
-  if (typeof value === "bigint") return String(value);
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
-  let members = "";
-  for (const key of sortKeys(Object.keys(value))) {
-    const member = value[key];
-    if (member !== undefined) members += `${members && ","}${JSON.stringify(key)}:${sortedJson(member)}`;
-  }
-  return `{${members}}`;
-}
-
-const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
-
-/** The text of the `original` annotation, as Go writes it. */
+/** The text of the `original` annotation. */
 export function encodeOriginal(manifest: Resource, config: Config): string {
-  return sortedJson(originalOf(manifest, config))
-    .replace(ESCAPED_BY_GO, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return goJson(originalOf(manifest, config));
 }
 
 /** The manifest that was last applied; undefined if none is recorded or the record is damaged. */

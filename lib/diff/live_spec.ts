@@ -1,0 +1,71 @@
+import { field, textField } from "../resource/fields.ts";
+import { withKey } from "../resource/path.ts";
+import { groupKind, type Resource } from "../resource/resource.ts";
+import { equal, getKey, isObject, type Json } from "../yaml/json.ts";
+import { claimedPart, claimsOf, claimsOnKey, OUR_MANAGER } from "./claims.ts";
+import { isLooseMap, isRuledOut } from "./field_facts.ts";
+import type { Versions } from "./foreign_managers.ts";
+import { counterparts, mergeItems } from "./list_items.ts";
+
+type Value = Json | undefined;
+type Place = { live: Json; original: Value; under: string };
+
+/** Admission adds to these kinds on creation, unrecorded in `managedFields`, and then forbids any change. */
+const FROZEN_KINDS = new Set(["/Pod", "batch/Job"]);
+
+const ITEM_KEYS = new Map([
+  ["hostAliases", ["ip"]],
+  ["ports", ["containerPort", "protocol"]],
+  ["readinessGates", ["conditionType"]],
+  ["tolerations", ["key", "effect", "value"]],
+  ["topologySpreadConstraints", ["topologyKey", "whenUnsatisfiable"]],
+  ["volumeDevices", ["devicePath"]],
+  ["volumeMounts", ["mountPath"]],
+]);
+
+function overlayList(wanted: Json[] | undefined, live: Json[], { original, under }: Place): Value {
+  const named = live.every((item) => textField(item, "name") !== undefined);
+  const identity = ITEM_KEYS.get(under) ?? (named ? ["name"] : undefined);
+  // The items of other lists cannot be told apart, so the live list serves only while the manifest's is as it was.
+  if (!identity) return live.every(isObject) && equal(wanted, original) ? live : wanted;
+  const originals = counterparts(live, original, identity);
+  const items = mergeItems(wanted ?? [], live, {
+    identity,
+    merge: (index, item) =>
+      item === undefined && originals[index] !== undefined
+        ? undefined
+        : overlay(item, { live: live[index], original: originals[index], under }),
+  });
+  return items.length > 0 ? items : wanted;
+}
+
+function overlay(wanted: Value, place: Place): Value {
+  const { live, original, under } = place;
+  if (wanted === undefined && original === undefined) return live;
+  if (Array.isArray(live) && (wanted === undefined || Array.isArray(wanted))) return overlayList(wanted, live, place);
+  const map = wanted ?? (isLooseMap(under) ? {} : undefined);
+  if (!isObject(live) || !isObject(map)) return wanted;
+  let result = map;
+  for (const key of Object.keys(live)) {
+    const value = getKey(map, key) ?? undefined;
+    if (value === undefined && isRuledOut(key, { map, under })) continue;
+    const merged = overlay(value, { live: live[key]!, original: field(original, key) ?? undefined, under: key });
+    if (merged !== undefined) result = withKey(result, key, merged);
+  }
+  return Object.keys(result).length > 0 ? result : wanted;
+}
+
+/** Without `original`, what kapp owns stands in for it, so that a field dropped from the manifest is still noticed. */
+function lastAppliedSpec({ live, original }: Versions): Value {
+  if (original) return original.spec;
+  const ours = claimsOf(live).filter(({ entry }) => entry.manager === OUR_MANAGER);
+  return claimedPart(live.spec!, claimsOnKey(ours, "spec"));
+}
+
+/** For a Pod or Job, `desired` laid over the live `spec`, from which only what was last applied is removed. */
+export function overLiveSpec(desired: Resource, versions: Versions): Resource {
+  const { spec } = versions.live;
+  if (!FROZEN_KINDS.has(groupKind(desired)) || spec === undefined) return desired;
+  const place = { live: spec, original: lastAppliedSpec(versions), under: "spec" };
+  return withKey(desired, "spec", overlay(desired.spec, place));
+}

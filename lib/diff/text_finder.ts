@@ -1,0 +1,48 @@
+/** No text shorter than this can be looked for. */
+export const SHORTEST_TEXT = 6;
+
+const BUCKETS = 1 << 16;
+
+function bucketAt(text: string, start: number): number {
+  let hash = 0;
+  for (let i = start; i < start + SHORTEST_TEXT; i++) hash = (hash * 31 + text.charCodeAt(i)) % BUCKETS;
+  return hash;
+}
+
+/** Finds any of many texts in one pass, at a cost that hardly grows with their number. */
+export class TextFinder {
+  readonly #texts = new Set<string>();
+  /** The lengths of the texts whose first characters hash to a bucket, longest first. */
+  readonly #lengths = new Map<number, number[]>();
+
+  add(text: string): void {
+    if (text.length < SHORTEST_TEXT) return;
+    this.#texts.add(text);
+    const bucket = bucketAt(text, 0);
+    const lengths = this.#lengths.get(bucket) ?? [];
+    if (!lengths.includes(text.length)) this.#lengths.set(bucket, [...lengths, text.length].sort((a, b) => b - a));
+  }
+
+  /** Replaces each stretch that the texts cover. Overlapping ones form one stretch, so that no tail is left showing. */
+  replace(text: string, { by, except }: { by: (found: string) => string; except: Set<string> }): string {
+    if (this.#texts.size === 0) return text;
+    const stretches: { start: number; end: number }[] = [];
+    for (let start = 0; start + SHORTEST_TEXT <= text.length; start++) {
+      const length = this.#lengths.get(bucketAt(text, start))?.find((length) => {
+        const found = text.slice(start, start + length);
+        return found.length === length && this.#texts.has(found) && !except.has(found);
+      });
+      if (length === undefined) continue;
+      const last = stretches.at(-1);
+      if (last && start < last.end) last.end = Math.max(last.end, start + length);
+      else stretches.push({ start, end: start + length });
+    }
+    let result = "";
+    let position = 0;
+    for (const { start, end } of stretches) {
+      result += text.slice(position, start) + by(text.slice(start, end));
+      position = end;
+    }
+    return result + text.slice(position);
+  }
+}
