@@ -1,0 +1,81 @@
+/** The programs that the sandbox, the tests and the benchmark use, and where each can be had. */
+
+/** The Kubernetes minor version that the sandbox runs. */
+export const KUBERNETES_MINOR = "1.34";
+
+const KUBERNETES_RELEASE = `v${KUBERNETES_MINOR}.1`;
+const ETCD_RELEASE = "v3.6.4";
+const HELM_RELEASE = "v4.0.0";
+const SOPS_RELEASE = "v3.10.2";
+
+export type ProgramName =
+  | "etcd"
+  | "kube-apiserver"
+  | "kube-controller-manager"
+  | "kubectl"
+  | "helm"
+  | "sops"
+  | "age"
+  | "age-keygen";
+
+/** An operating system and a processor, spelled as Go's release files spell them. */
+export type Platform = { os: string; arch: string };
+
+/** A maker's download. `member` is the program's path inside it, if it is a gzipped tar file. */
+export type Release = { url: string; checksumUrl: string; member?: string };
+
+export type ProgramSource = {
+  condaPackage: string;
+  /** Arguments that print the version, for programs of which only the sandbox's Kubernetes version will do. */
+  versionArgs?: string[];
+  /** Absent, or undefined for a platform, where the makers publish no download with a checksum. */
+  release?: (platform: Platform) => Release | undefined;
+};
+
+function kubernetesRelease(name: string, { os, arch }: Platform): Release {
+  const url = `https://dl.k8s.io/release/${KUBERNETES_RELEASE}/bin/${os}/${arch}/${name}`;
+  return { url, checksumUrl: `${url}.sha256` };
+}
+
+function kubernetesServer(name: string): ProgramSource {
+  return {
+    condaPackage: `kubernetes-server=${KUBERNETES_MINOR}`,
+    versionArgs: ["--version"],
+    release: (platform) => platform.os === "linux" ? kubernetesRelease(name, platform) : undefined,
+  };
+}
+
+export const PROGRAMS: Record<ProgramName, ProgramSource> = {
+  "kube-apiserver": kubernetesServer("kube-apiserver"),
+  "kube-controller-manager": kubernetesServer("kube-controller-manager"),
+  kubectl: {
+    condaPackage: `kubernetes-client=${KUBERNETES_MINOR}`,
+    versionArgs: ["version", "--client"],
+    release: (platform) => kubernetesRelease("kubectl", platform),
+  },
+  etcd: {
+    condaPackage: "etcd",
+    release: ({ os, arch }) => {
+      if (os !== "linux") return undefined;
+      const base = `https://github.com/etcd-io/etcd/releases/download/${ETCD_RELEASE}`;
+      const folder = `etcd-${ETCD_RELEASE}-${os}-${arch}`;
+      return { url: `${base}/${folder}.tar.gz`, checksumUrl: `${base}/SHA256SUMS`, member: `${folder}/etcd` };
+    },
+  },
+  helm: {
+    condaPackage: "kubernetes-helm",
+    release: ({ os, arch }) => {
+      const url = `https://get.helm.sh/helm-${HELM_RELEASE}-${os}-${arch}.tar.gz`;
+      return { url, checksumUrl: `${url}.sha256sum`, member: `${os}-${arch}/helm` };
+    },
+  },
+  sops: {
+    condaPackage: "go-sops",
+    release: ({ os, arch }) => {
+      const stem = `https://github.com/getsops/sops/releases/download/${SOPS_RELEASE}/sops-${SOPS_RELEASE}`;
+      return { url: `${stem}.${os}.${arch}`, checksumUrl: `${stem}.checksums.txt` };
+    },
+  },
+  age: { condaPackage: "age" },
+  "age-keygen": { condaPackage: "age" },
+};

@@ -1,0 +1,37 @@
+import { attachSandbox, type OwnedSandbox, type Sandbox, startSandbox } from "../../scripts/sandbox/sandbox.ts";
+import { createTestContext, type TestContext } from "./test_context.ts";
+
+export type { TestContext };
+
+export type ClusterTestOptions = {
+  /** The test harms the whole cluster, so no other test may use its sandbox meanwhile. It repairs what it broke. */
+  exclusive?: boolean;
+  ignore?: boolean;
+};
+
+/** This test file's own sandbox, started when a test first needs it. A file's tests run one at a time. */
+let privateSandbox: Promise<OwnedSandbox> | undefined;
+
+Deno.test.afterAll(() => privateSandbox?.then((sandbox) => sandbox.stop(), () => {}));
+
+/**
+ * KAPP_TEST_SANDBOX names a sandbox that others may be using. KAPP_TEST_EXCLUSIVE is the test runner's promise that
+ * they are not.
+ */
+function sandboxFor({ exclusive }: ClusterTestOptions): Sandbox | Promise<Sandbox> {
+  const dir = Deno.env.get("KAPP_TEST_SANDBOX");
+  if (dir && (!exclusive || Deno.env.has("KAPP_TEST_EXCLUSIVE"))) return attachSandbox(dir);
+  return privateSandbox ??= startSandbox();
+}
+
+/** Registers a test that gets a fresh namespace on a real control plane, and a fresh directory. */
+export function clusterTest(
+  name: string,
+  body: (t: TestContext) => void | Promise<void>,
+  options: ClusterTestOptions = {},
+): void {
+  Deno.test({ name, ignore: options.ignore, sanitizeOps: false, sanitizeResources: false }, async (test) => {
+    await using cleanUps = new AsyncDisposableStack();
+    await body(await createTestContext(await sandboxFor(options), { cleanUps, step: test.step.bind(test) }));
+  });
+}
