@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Resource } from "../resource/resource.ts";
 import { equal, getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
-import { writeOperations } from "../yaml/write_operations.ts";
+import { writeOperations } from "../yaml/write.ts";
 import type { DiffContext } from "./context.ts";
 import { sortKeys } from "./key_order.ts";
 import { originalOf } from "./original.ts";

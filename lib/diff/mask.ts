@@ -98,7 +98,7 @@ export class Masker {
 
   #catchUp(): void {
     for (const resource of this.#unread.splice(0)) {
-      const copies = [resource, ...COPIES.flatMap((name) => copyIn(resource, name) ?? [])];
+      const copies = [resource, ...COPIES.map((name) => copyIn(resource, name) ?? {})];
       for (const { path } of matchingRules(this.#rules, resource)) {
         const isEncoded = path[0] === (isSecret(resource) ? "data" : "binaryData");
         for (const value of scalarsIn(copies.flatMap((copy) => valuesAt(copy, path)))) {

@@ -43,7 +43,7 @@ function rebaseRules(node: ConfigNode): RebaseRule[] {
     if (field("path").present === many.length > 0) throw rule.expected("to have exactly one of path and paths");
     const paths = many.length > 0 ? many : [readKeyPath(field("path"))];
     const type = field("type").oneOf(["copy", "remove"]);
-    const sources = field("sources").list((source) => source.oneOf(["new", "existing"]));
+    const sources = field("sources").list((source) => source.oneOf(["new", "existing"] as const));
     return type === "copy" ? { type, paths, sources } : { type, paths };
   });
 }
