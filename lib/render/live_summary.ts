@@ -65,7 +65,9 @@ export class LiveSummary {
   }
 
   /** The totals, then the slowest objects with their reasons, cut to fit the terminal. */
-  lines(now: number, { columns, rows }: { columns: number; rows: number }): Span[] {
+  lines(now: number, size: { columns: number; rows: number }): Span[] {
+    // A pseudo-terminal that nobody looks at, as in some CI runners, reports a size of zero.
+    const { columns, rows } = size.columns > 0 ? size : { columns: 80, rows: 24 };
     const slowest = [...this.#pending.values()].slice(0, SLOWEST_SHOWN).flatMap(({ ref, since, notes }) => [
       `${elapsed(since, now).padStart(7)}  ${describe(ref)}`,
       ...notes.map((note) => `         ^ ${note}`),

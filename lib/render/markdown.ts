@@ -47,7 +47,7 @@ function fitting(parts: readonly string[], { room, noun }: { room: number; noun:
     if (text.length + part.length <= room) text += part;
     else omitted++;
   }
-  return omitted > 0 ? `${text}\n**${omitted} ${noun} were left out to fit a comment.**\n` : text;
+  return omitted > 0 ? `${text}\n**${noun} left out to fit a comment: ${omitted}.**\n` : text;
 }
 
 /** A pull-request comment: the totals, the table without its empty columns, and a folded diff for each object. */
@@ -62,6 +62,6 @@ export function markdownReport({ apps, table, diffs }: Report, style: DiffStyle)
   const totals = notes.map((note) => `- ${note.replace(/ +/g, " ")}\n`).join("");
   const lines = rows.map((row) => line(row.map(textOf).map((cell) => cell && code(cell))));
   const top = heading + (totals && `${totals}\n`) + line(headers) + line(headers.map(() => "---")) +
-    fitting(lines, { room: COMMENT_LIMIT / 2, noun: "rows" });
-  return top + fitting(diffs.map((diff) => details(diff, style)), { room: COMMENT_LIMIT - top.length, noun: "diffs" });
+    fitting(lines, { room: COMMENT_LIMIT / 2, noun: "Rows" });
+  return top + fitting(diffs.map((diff) => details(diff, style)), { room: COMMENT_LIMIT - top.length, noun: "Diffs" });
 }
