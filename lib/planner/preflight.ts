@@ -3,7 +3,7 @@ import { crdUpgradeProblems } from "../plan/crd_safety.ts";
 import { inContext, InputError, KappError } from "../resource/errors.ts";
 import { describe } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
-import { type JsonObject, stringifyJson } from "../yaml/json.ts";
+import type { JsonObject } from "../yaml/json.ts";
 import { accessReviewer, rulesReviewer } from "./access_review.ts";
 import { type CheckedChange, missingPermissions } from "./permission_check.ts";
 
@@ -15,8 +15,6 @@ const CHECKS = new Map<string, Check>([
   ["CRDUpgradeSafety", checkCrdUpgrades],
   ["PermissionValidation", checkPermissions],
 ]);
-
-const REVIEWERS = new Map([["SelfSubjectAccessReview", accessReviewer], ["SelfSubjectRulesReview", rulesReviewer]]);
 
 /** Runs the named checks, or with `checks` absent those that the Config names. The first to fail throws all it found. */
 export async function runPreflight(
@@ -47,11 +45,6 @@ function checkCrdUpgrades(_cluster: Cluster, changes: CheckedChange[]): string[]
 
 function checkPermissions(cluster: Cluster, changes: CheckedChange[], options: CheckOptions): Promise<string[]> {
   const { settings, signal } = options;
-  const kind = settings.permissionValidatorResource || "SelfSubjectAccessReview";
-  const reviewer = typeof kind === "string" && REVIEWERS.get(kind);
-  if (!reviewer) {
-    const known = [...REVIEWERS.keys()].join(" or ");
-    throw new InputError(`Expected permissionValidatorResource to be ${known}, but was ${stringifyJson(kind)}`);
-  }
+  const reviewer = settings.permissionValidatorResource === "SelfSubjectRulesReview" ? rulesReviewer : accessReviewer;
   return missingPermissions(cluster, changes, { ask: reviewer(cluster, { signal }), signal });
 }
