@@ -1,0 +1,72 @@
+import { inContext, InputError } from "../resource/errors.ts";
+import { type Command, flagsOf, wordsOf } from "./command.ts";
+import { commandAt, COMMANDS, ROOT } from "./command_tree.ts";
+import type { Flag, FlagValue } from "./flags/flag.ts";
+import { HELP_FLAG, VERSION_FLAG } from "./flags/global_flags.ts";
+import { type Token, tokenize } from "./flags/tokens.ts";
+import { parseValue } from "./flags/values.ts";
+
+export type CommandLine = {
+  command: Command;
+  /** The words after the command's own. */
+  operands: string[];
+  /** By each flag's main name. */
+  given: Map<string, FlagValue>;
+  warnings: string[];
+};
+
+/** One way to read the arguments: as those of `command`. */
+export type Reading = { command: Command; tokens: Token[]; operands: string[] };
+
+/** Throws the first mistake in the flags. Whether the operands suit the command is left to the caller. */
+export function parseCommandLine(args: readonly string[]): CommandLine {
+  const { command, tokens, operands } = findCommand(args);
+  const given = new Map<string, FlagValue>();
+  const apps = new Set<string>();
+  for (const token of tokens) {
+    if (token.type === "mistake") throw new InputError(token.message);
+    if (token.type === "word") continue;
+    const { flag, text } = token;
+    const value = valueOf(flag, text);
+    const earlier = given.get(flag.name);
+    given.set(flag.name, typeof earlier === "object" && typeof value === "object" ? [...earlier, ...value] : value);
+    if (flag.name === "app" && flag.type === "string") apps.add(text);
+  }
+  const repeated = `--app was given more than once, but '${command.name}' takes one app: using '${given.get("app")}'`;
+  return { command, operands, given, warnings: apps.size > 1 ? [repeated] : [] };
+}
+
+/**
+ * Flags may come before the command's name, and only the command knows which of them take a value. So the arguments
+ * are read as each command's in turn, and the deepest command that then finds its own name first is the one meant.
+ */
+export function findCommand(args: readonly string[]): Reading {
+  const leading = commandAt(args);
+  const candidates = leading.load ? [leading] : [ROOT, ...COMMANDS];
+  const readings = candidates.flatMap((command) => readAs(command, args) ?? []);
+  const rank = ({ command, operands }: Reading) => wordsOf(command).length * 2 + (operands.length === 0 ? 1 : 0);
+  return readings.reduce((best, reading) => rank(reading) > rank(best) ? reading : best);
+}
+
+/** All that a command accepts on its command line. */
+export function acceptedFlags(command: Command): Flag[] {
+  return [...flagsOf(command), HELP_FLAG, ...command === ROOT ? [VERSION_FLAG] : []];
+}
+
+function readAs(command: Command, args: readonly string[]): Reading | undefined {
+  const tokens = tokenize(args, acceptedFlags(command));
+  const words = tokens.filter((token) => token.type === "word");
+  const depth = wordsOf(command).length;
+  const naming = words.slice(0, depth).filter(({ literal }) => !literal).map(({ text }) => text);
+  if (commandAt(naming) !== command) return undefined;
+  return { command, tokens, operands: words.slice(depth).map(({ text }) => text) };
+}
+
+function valueOf(flag: Flag, text: string): FlagValue {
+  try {
+    return parseValue(flag, text);
+  } catch (error) {
+    const spelling = `${flag.short ? `-${flag.short}, ` : ""}--${flag.name}`;
+    throw inContext(`invalid argument ${JSON.stringify(text)} for "${spelling}" flag`, error);
+  }
+}

@@ -1,0 +1,50 @@
+import { HISTORY_COLUMNS, historyTable } from "../../render/app_tables.ts";
+import { InputError } from "../../resource/errors.ts";
+import { listHistory, trimHistory } from "../../workflow/history.ts";
+import { openCluster } from "../connection.ts";
+import type { Invocation } from "../invocation.ts";
+import { confirmation } from "../prompt.ts";
+import { expectColumns } from "../reporting.ts";
+import { appOf } from "../settings.ts";
+
+export async function runHistoryList(invocation: Invocation): Promise<void> {
+  const { flags, output } = invocation;
+  expectColumns(flags, HISTORY_COLUMNS);
+  const [afterText, beforeText] = [flags.string("after"), flags.string("before")];
+  const after = afterText ? parseTime(afterText) : -Infinity;
+  const before = beforeText ? parseTime(beforeText) : Infinity;
+  if (after > before) throw new InputError(`After time ${afterText} should be less than before time ${beforeText}`);
+  const cluster = await openCluster(invocation);
+
+  const history = await listHistory(cluster, { app: appOf(flags, cluster) });
+  const shown = history.filter(({ startedAt }) => after < Date.parse(startedAt) && Date.parse(startedAt) < before);
+  const restorable = !flags.bool("compat") && history.some((entry) => entry.restorable);
+  output.table(historyTable(shown, { restorable }));
+}
+
+export async function runHistoryTrim(invocation: Invocation): Promise<void> {
+  const { flags, host, output } = invocation;
+  expectColumns(flags, HISTORY_COLUMNS);
+  const ask = confirmation(invocation);
+  const cluster = await openCluster(invocation);
+  const { kept, deleted } = await trimHistory(cluster, {
+    app: appOf(flags, cluster),
+    max: flags.number("max"),
+    async confirm(doomed) {
+      const restorable = !flags.bool("compat") && doomed.some((entry) => entry.restorable);
+      output.table(historyTable(doomed, { title: "App changes to delete", restorable }));
+      await ask?.();
+      host.signal.throwIfAborted();
+    },
+  });
+  output.message(`Kept ${kept}, deleted ${deleted} app changes`);
+}
+
+/** RFC 3339, or a date for midnight UTC. */
+function parseTime(text: string): number {
+  const day = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d))?$/.exec(text)?.[1];
+  const time = Date.parse(text);
+  // Date.parse rolls 30 February over into March.
+  if (day && !Number.isNaN(time) && new Date(day).toISOString().startsWith(day)) return time;
+  throw new InputError(`unrecognized time format ${text}, supported formats: [2006-01-02T15:04:05Z07:00 2006-01-02]`);
+}

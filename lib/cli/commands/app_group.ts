@@ -1,0 +1,98 @@
+import { join } from "node:path";
+import type { Cluster } from "../../kube/cluster.ts";
+import type { DeleteSettings } from "../../plan/settings.ts";
+import { InputError } from "../../resource/errors.ts";
+import { LABEL } from "../../resource/names.ts";
+import { listApps } from "../../workflow/apps.ts";
+import { deleteApps } from "../../workflow/delete.ts";
+import { deploy } from "../../workflow/deploy.ts";
+import { type ChangeRun, startChangeRun } from "../change_run.ts";
+import { announceCluster, openCluster, openClusterSilently } from "../connection.ts";
+import { manifestReader, recordWriter } from "../deploy_options.ts";
+import { fileOperation, statIfPresent } from "../files.ts";
+import { STALE_APP_FLAGS } from "../flags/apply_flags.ts";
+import type { Invocation } from "../invocation.ts";
+import {
+  declaredSettings,
+  deleteSettings,
+  inputSettings,
+  planningSettings,
+  recordNamespace,
+  requireName,
+} from "../settings.ts";
+
+export async function runGroupDeploy(invocation: Invocation): Promise<void> {
+  const { flags, host: { env }, output } = invocation;
+  const group = requireName("group", flags.string("group"));
+  const members = readMembers(invocation, group);
+  const cluster = await openClusterSilently(invocation);
+  const run = startChangeRun(invocation, { cluster });
+  const namespace = recordNamespace(flags, cluster);
+  const among = flags.declared.filter((flag) => !STALE_APP_FLAGS.flags.includes(flag));
+  const settings = { ...planningSettings(flags, { cluster, env, among }), ...inputSettings(flags) };
+  settings.recordLabels = { ...settings.recordLabels, [LABEL.appGroup]: group };
+  const staleSettings = { ...deleteSettings(flags, among), ...declaredSettings(flags, STALE_APP_FLAGS.flags) };
+  const applyStatus = flags.bool("delete-apply-exit-status") || flags.bool("apply-exit-status");
+  const onRecord = recordWriter(invocation);
+
+  let changed = false;
+  if (members.length === 0) announceCluster(invocation, cluster);
+  for (const [index, { name, directory }] of members.entries()) {
+    output.message(`--- deploying app '${name}' (namespace: ${namespace}) from ${directory}`);
+    if (index === 0) announceCluster(invocation, cluster);
+    const manifests = manifestReader(invocation, { cluster, sources: [directory] });
+    const result = await deploy(cluster, { ...run.options, app: { name, namespace }, manifests, settings, onRecord });
+    changed ||= result.changed;
+  }
+  if (!settings.patch) {
+    const keep = members.map(({ name }) => name);
+    changed = await deleteMembers(invocation, { cluster, run, group, keep, settings: staleSettings }) || changed;
+  }
+  await run.conclude({ changed, applyStatus });
+}
+
+export async function runGroupDelete(invocation: Invocation): Promise<void> {
+  const { flags } = invocation;
+  const group = requireName("group", flags.string("group"));
+  const cluster = await openCluster(invocation);
+  const run = startChangeRun(invocation, { cluster });
+  const changed = await deleteMembers(invocation, { cluster, run, group, keep: [], settings: deleteSettings(flags) });
+  await run.conclude({ changed, applyStatus: flags.bool("apply-exit-status") && !run.options.preview });
+}
+
+/** One app for each subdirectory, in name order. */
+function readMembers({ flags, output }: Invocation, group: string): { name: string; directory: string }[] {
+  const root = flags.string("directory");
+  const entries = fileOperation(`Reading directory '${root}': open ${root}`, () => [...Deno.readDirSync(root)]);
+  for (const { name, isSymlink } of entries) {
+    const path = join(root, name);
+    if (isSymlink && statIfPresent(path)?.isDirectory) output.warning(`Skipping '${path}': a link is not an app`);
+  }
+  const names = entries.filter(({ isDirectory }) => isDirectory).map(({ name }) => name).sort();
+  if (names.length === 0 && !flags.bool("dangerous-allow-empty-list-of-resources") && !flags.bool("patch")) {
+    throw new InputError(
+      `Directory '${root}' has no subdirectories, so every app of group '${group}' would be deleted. ` +
+        "Refusing to continue unless --dangerous-allow-empty-list-of-resources is specified.",
+    );
+  }
+  return names.map((name) => ({ name: `${group}-${name}`, directory: join(root, name) }));
+}
+
+type Deletion = { cluster: Cluster; run: ChangeRun; group: string; keep: string[]; settings: Partial<DeleteSettings> };
+
+/** Deletes the group's other apps one by one, and says whether that changed anything. */
+async function deleteMembers(
+  { flags, host: { signal }, output }: Invocation,
+  { cluster, run, group, keep, settings }: Deletion,
+): Promise<boolean> {
+  const namespace = recordNamespace(flags, cluster);
+  const labels = { [LABEL.appGroup]: group };
+  const apps = await listApps(cluster, { namespace, labels, signal, onEvent: run.options.onEvent });
+  let changed = false;
+  for (const name of apps.map((app) => app.name).filter((name) => !keep.includes(name)).sort()) {
+    output.message(`--- deleting app '${name}' (namespace: ${namespace})`);
+    const result = await deleteApps(cluster, { ...run.options, apps: [{ name, namespace }], settings });
+    changed ||= result.changed;
+  }
+  return changed;
+}

@@ -1,0 +1,46 @@
+import { APP_COLUMNS, appsTable } from "../../render/app_tables.ts";
+import { InputError } from "../../resource/errors.ts";
+import { parseAgeFilter } from "../../resource/filter.ts";
+import { appSelector, listApps, renameApp } from "../../workflow/apps.ts";
+import { openCluster } from "../connection.ts";
+import type { Invocation } from "../invocation.ts";
+import { confirmation } from "../prompt.ts";
+import { eventPrinter, expectColumns } from "../reporting.ts";
+import { appOf, namespaceOf, parseLabels, usesQualifiedNames } from "../settings.ts";
+
+export async function runList(invocation: Invocation): Promise<void> {
+  const { flags, host: { signal }, output } = invocation;
+  expectColumns(flags, APP_COLUMNS);
+  const cluster = await openCluster(invocation);
+  const namespace = flags.bool("all-namespaces") ? undefined : namespaceOf(flags, cluster);
+  const labels = parseLabels(flags.list("filter-labels"));
+  const { before = Infinity, after = -Infinity } = parseAgeFilter(flags.string("filter-age"), Date.now());
+
+  const apps = await listApps(cluster, { namespace, labels, signal, onEvent: eventPrinter(invocation) });
+  const shown = apps.filter(({ createdAt }) => after <= Date.parse(createdAt) && Date.parse(createdAt) <= before);
+  output.table(appsTable(shown, { namespace, now: cluster.now() }));
+}
+
+export async function runLabel(invocation: Invocation): Promise<void> {
+  const cluster = await openCluster(invocation);
+  invocation.output.block(await appSelector(cluster, { app: appOf(invocation.flags, cluster) }));
+}
+
+export async function runRename(invocation: Invocation): Promise<void> {
+  const { flags, host } = invocation;
+  const cluster = await openCluster(invocation);
+  const app = appOf(flags, cluster);
+  const [name, namespace] = [flags.string("new-name"), flags.string("new-namespace")];
+  if (!name && !namespace) throw new InputError("Expected either --new-name or/and --new-namespace to be supplied");
+  const ask = confirmation(invocation);
+  await renameApp(cluster, {
+    app,
+    to: { name: name || app.name, namespace: namespace || app.namespace },
+    qualifiedRecordNames: usesQualifiedNames(host.env),
+    onEvent: eventPrinter(invocation),
+    async confirm() {
+      await ask?.();
+      host.signal.throwIfAborted();
+    },
+  });
+}

@@ -1,0 +1,62 @@
+import { basename } from "node:path";
+import { SETTING_COLUMNS, settingsTable } from "../../render/settings_table.ts";
+import { InputError } from "../../resource/errors.ts";
+import { flagsOf, fullName } from "../command.ts";
+import { effectiveFlags } from "../effective_flags.ts";
+import { fileOperation } from "../files.ts";
+import { formatValue } from "../flags/values.ts";
+import { namedCommand } from "../help.ts";
+import type { Invocation } from "../invocation.ts";
+import { FILE_NAME } from "../kappconfig/find.ts";
+import { kappconfigSchema } from "../kappconfig/schema.ts";
+import { expectColumns } from "../reporting.ts";
+
+export async function runConfigShow({ line, flags: own, host: { env }, output }: Invocation): Promise<void> {
+  expectColumns(own, SETTING_COLUMNS);
+  const command = namedCommand(line.operands.length > 0 ? line.operands : ["deploy"]);
+  if (!command.load) throw new InputError(`Expected one of the subcommands of '${fullName(command)}'`);
+  const accepted = flagsOf(command);
+  const foreign = [...line.given.keys()].find((given) => !accepted.some(({ name }) => name === given));
+  if (foreign) throw new InputError(`'${fullName(command)}' has no flag --${foreign}`);
+
+  const { flags, notice, warnings } = await effectiveFlags(command, { given: line.given, env });
+  if (notice) output.notice(notice);
+  for (const warning of warnings) output.warning(warning);
+  const settings = accepted.map((flag) => {
+    const { value, source } = flags.choice(flag.name);
+    return { name: flag.name, value: flag.secret && value ? "(not shown)" : formatValue(flag, value), source };
+  });
+  output.table(settingsTable(settings, { title: `Settings of '${fullName(command)}'` }));
+}
+
+export function runConfigInit({ flags, output }: Invocation): void {
+  const fromDirectory = basename(Deno.cwd()).toLowerCase().match(/[a-z0-9]+/g)?.join("-");
+  const text = starter({ app: flags.string("app") || fromDirectory || "app", files: flags.list("file") });
+  fileOperation(`Writing ${FILE_NAME}`, () => Deno.writeTextFileSync(FILE_NAME, text, { createNew: true }));
+  output.block(`Wrote ${FILE_NAME}\n`);
+}
+
+export function runConfigSchema({ output }: Invocation): void {
+  output.block(`${JSON.stringify(kappconfigSchema(), null, 2)}\n`);
+}
+
+/** Values are written as JSON, which is YAML that no name can turn into a number or a boolean. */
+function starter({ app, files }: { app: string; files: string[] }): string {
+  return `# Settings for kapp. Keys are long flag names, and paths are relative to this file.
+# 'kapp config show' prints the effective values.
+app: ${JSON.stringify(app)}
+
+deploy:
+  file: [${files.map((file) => JSON.stringify(file)).join(", ")}]
+  diff-changes: true
+
+# 'kapp deploy --target production' lays a target over the settings above.
+# targets:
+#   production:
+#     kubeconfig-context: production
+#     expect-server: https://production.example.com
+#     namespace: production
+#     deploy:
+#       wait-timeout: 30m
+`;
+}

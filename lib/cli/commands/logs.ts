@@ -1,0 +1,30 @@
+import { InputError } from "../../resource/errors.ts";
+import { streamLogs } from "../../workflow/logs.ts";
+import { openCluster } from "../connection.ts";
+import type { Invocation } from "../invocation.ts";
+import { eventPrinter } from "../reporting.ts";
+import { appOf } from "../settings.ts";
+
+export async function runLogs(invocation: Invocation): Promise<void> {
+  const { flags, host } = invocation;
+  const follow = flags.bool("follow");
+  const lines = flags.number("lines");
+  if (lines <= 0 && !follow) {
+    throw new InputError("Expected --lines to be greater than zero since --follow is not specified");
+  }
+  const cluster = await openCluster(invocation);
+  try {
+    await streamLogs(cluster, {
+      app: appOf(flags, cluster),
+      follow,
+      lines,
+      podName: flags.string("pod-name") || undefined,
+      containerNames: flags.list("container-name"),
+      onEvent: eventPrinter(invocation, { logPrefix: "", containerTag: flags.bool("container-tag") }),
+      signal: AbortSignal.any([host.signal, host.unread]),
+    });
+  } catch (error) {
+    // `kapp logs -f | head` ends when `head` does, and that is no failure.
+    if (!host.unread.aborted) throw error;
+  }
+}

@@ -1,0 +1,23 @@
+import { InputError } from "../../resource/errors.ts";
+import { rollback } from "../../workflow/rollback.ts";
+import { startChangeRun } from "../change_run.ts";
+import { openCluster } from "../connection.ts";
+import type { Invocation } from "../invocation.ts";
+import { appOf, planningSettings } from "../settings.ts";
+
+export async function runRollback(invocation: Invocation): Promise<void> {
+  const { flags, host: { env } } = invocation;
+  // An unset shell variable must not quietly choose another revision.
+  if (flags.isSet("to") && !flags.string("to")) throw new InputError("Expected --to to name a change");
+  const cluster = await openCluster(invocation);
+  const run = startChangeRun(invocation, { cluster });
+  const result = await rollback(cluster, {
+    ...run.options,
+    app: appOf(flags, cluster),
+    to: flags.string("to") || undefined,
+    rerunJobs: flags.bool("rerun-jobs"),
+    deleteData: flags.bool("delete-data"),
+    settings: planningSettings(flags, { cluster, env }),
+  });
+  await run.conclude(result);
+}

@@ -1,0 +1,71 @@
+import type { Plan } from "../../plan/plan.ts";
+import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
+import { printPlan } from "../../render/plan.ts";
+import { inContext, InputError } from "../../resource/errors.ts";
+import { decodePlan, encodePlan, holdsSecrets } from "../../workflow/plan_file.ts";
+import { applyPlan, makePlan } from "../../workflow/saved_plan.ts";
+import { viewPlan } from "../../workflow/view.ts";
+import { startChangeRun } from "../change_run.ts";
+import { openCluster } from "../connection.ts";
+import { deployOptions } from "../deploy_options.ts";
+import { ExitStatus } from "../exit_status.ts";
+import { fileOperation, writePrivateFile } from "../files.ts";
+import type { Invocation } from "../invocation.ts";
+import { expectColumns, planDisplay } from "../reporting.ts";
+import { declaredSettings } from "../settings.ts";
+
+export async function runPlan(invocation: Invocation): Promise<void> {
+  const { flags, output } = invocation;
+  const path = flags.string("out");
+  if (!path) {
+    throw new InputError("Expected --out to name the file that the plan is written to", {
+      hint: "To see the changes without saving them, use 'kapp deploy --diff-run'.",
+    });
+  }
+  const cluster = await openCluster(invocation);
+  const run = startChangeRun(invocation, { cluster, preview: true });
+  const plan = await makePlan(cluster, { ...run.options, ...deployOptions(invocation, cluster), confirm: undefined });
+
+  const key = planKey(invocation);
+  writePrivateFile(path, await encodePlan(plan, { key }));
+  if (!key && holdsSecrets(plan)) {
+    output.warning(`The plan '${path}' holds Secrets and is not encrypted. Set KAPP_PLAN_KEY to encrypt it.`);
+  }
+  output.message(`Saved the plan to '${path}'`);
+  await run.conclude({ changed: viewPlan(plan, {}).changes.length > 0 });
+}
+
+export async function runShow(invocation: Invocation): Promise<void> {
+  const { flags, output } = invocation;
+  expectColumns(flags, CHANGE_COLUMNS);
+  const { style, view } = planDisplay(flags);
+  const wantsStatus = flags.bool("diff-exit-status");
+  const plan = viewPlan(await readPlan(invocation), view);
+  for (const { name, namespace } of plan.apps) output.message(`Plan for app '${name}' (namespace: ${namespace})`);
+  printPlan(output, plan, style);
+  if (wantsStatus) throw new ExitStatus("diffing", plan.changes.length > 0);
+}
+
+export async function runApply(invocation: Invocation): Promise<void> {
+  const { flags } = invocation;
+  const plan = await readPlan(invocation);
+  const cluster = await openCluster(invocation);
+  const run = startChangeRun(invocation, { cluster });
+  const settings = declaredSettings(flags, flags.declared.filter(({ name, setting }) => setting && flags.isSet(name)));
+  await run.conclude(await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings }));
+}
+
+function planKey({ host }: Invocation): string | undefined {
+  return host.env.KAPP_PLAN_KEY || undefined;
+}
+
+async function readPlan(invocation: Invocation): Promise<Plan> {
+  const [path] = invocation.line.operands;
+  const context = `Reading plan '${path}'`;
+  const bytes = fileOperation(context, () => Deno.readFileSync(path));
+  try {
+    return await decodePlan(bytes, { key: planKey(invocation) });
+  } catch (error) {
+    throw inContext(context, error);
+  }
+}

@@ -1,0 +1,19 @@
+import { printStatus, PROBLEM_COLUMNS } from "../../render/status.ts";
+import { KappError } from "../../resource/errors.ts";
+import { appStatus } from "../../workflow/status.ts";
+import { openCluster } from "../connection.ts";
+import type { Invocation } from "../invocation.ts";
+import { expectColumns, readOptions } from "../reporting.ts";
+import { appOf } from "../settings.ts";
+
+export async function runStatus(invocation: Invocation): Promise<void> {
+  const { flags, host: { env }, output } = invocation;
+  expectColumns(flags, PROBLEM_COLUMNS);
+  const cluster = await openCluster(invocation);
+  const app = appOf(flags, cluster);
+  const status = await appStatus(cluster, { ...readOptions(invocation), app, env });
+  printStatus(output, status, { now: cluster.now() });
+  if (status.health !== "healthy") {
+    throw new KappError(`App '${app.name}' (namespace: ${app.namespace}) is not healthy: ${status.health}`);
+  }
+}

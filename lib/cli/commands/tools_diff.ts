@@ -1,0 +1,22 @@
+import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
+import { printPlan } from "../../render/plan.ts";
+import { parseChangeFilter } from "../../resource/change_filter.ts";
+import { compareManifests } from "../../workflow/compare.ts";
+import { ExitStatus } from "../exit_status.ts";
+import type { Invocation } from "../invocation.ts";
+import { readManifests } from "../manifests.ts";
+import { expectColumns, planDisplay } from "../reporting.ts";
+
+export async function runToolsDiff(invocation: Invocation): Promise<void> {
+  const { flags, output } = invocation;
+  expectColumns(flags, CHANGE_COLUMNS);
+  const { style, view } = planDisplay(flags, "");
+  const changeFilter = parseChangeFilter(flags.string("filter"));
+  const againstLastApplied = flags.bool("against-last-applied");
+  const next = await readManifests(invocation, { sources: flags.list("file") });
+  const previous = await readManifests(invocation, { sources: flags.list("file2") });
+
+  const plan = compareManifests({ next, previous }, { ...view, changeFilter, againstLastApplied });
+  printPlan(output, plan, style);
+  if (flags.bool("exit-status")) throw new ExitStatus("diffing", plan.changes.some(({ op }) => op !== "noop"));
+}

@@ -1,0 +1,40 @@
+import { unlessAborted } from "../../kube/abort.ts";
+import { contextNames } from "../../kube/kubeconfig.ts";
+import { listApps } from "../../workflow/apps.ts";
+import { parseCommandLine } from "../command_line.ts";
+import { connectAsTold } from "../connection.ts";
+import { effectiveFlags } from "../effective_flags.ts";
+import type { Flag } from "../flags/flag.ts";
+import type { Host } from "../host.ts";
+import { readKappconfigs } from "../kappconfig/read.ts";
+import { recordNamespace } from "../settings.ts";
+
+const PATIENCE_MS = 3000;
+
+/** Names come from repositories and clusters, and some shells insert a completion unquoted. */
+const HARMLESS = /^[\w@%+=:,./-]+$/;
+
+type Context = { args: string[]; host: Host };
+
+/** The apps, contexts or targets that a flag could name. A failure or a slow cluster just gives none. */
+export async function namesFor(flag: Flag, context: Context): Promise<string[]> {
+  const patience = [context.host.signal, AbortSignal.timeout(PATIENCE_MS)];
+  const names = await unlessAborted(lookUp(flag, context), patience).catch(() => []);
+  return [...new Set(names)].filter((name) => HARMLESS.test(name));
+}
+
+async function lookUp({ name }: Flag, { args, host: { env } }: Context): Promise<string[]> {
+  const { command, given } = parseCommandLine(args);
+  const { flags } = await effectiveFlags(command, { given, env });
+  if (name === "target") return (await readKappconfigs(flags)).flatMap(({ targets }) => targets);
+  if (name === "kubeconfig-context") {
+    return await contextNames({ env, kubeconfig: flags.string("kubeconfig") || undefined });
+  }
+  if (name !== "app" && name !== "prev-app") return [];
+  const cluster = await connectAsTold(flags, { env, interactive: false });
+  try {
+    return (await listApps(cluster, { namespace: recordNamespace(flags, cluster) })).map((app) => app.name);
+  } finally {
+    cluster.close();
+  }
+}

@@ -1,0 +1,77 @@
+import { unlessAborted } from "../kube/abort.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { connect, type ConnectOptions } from "../kube/connect.ts";
+import { InputError } from "../resource/errors.ts";
+import { describeNodes } from "../workflow/cluster_info.ts";
+import type { Flags } from "./flags/resolve.ts";
+import type { Invocation } from "./invocation.ts";
+import { trace } from "./trace.ts";
+
+/** How long output is held back for the names of the nodes, which are only a courtesy. */
+const NODES_PATIENCE_MS = 3000;
+
+/** Connects, and closes the connection when the command ends. The `Target cluster` line costs no waiting. */
+export async function openCluster(invocation: Invocation): Promise<Cluster> {
+  const cluster = await openClusterSilently(invocation);
+  announceCluster(invocation, cluster);
+  return cluster;
+}
+
+/** For a command that prints something before it calls `announceCluster`. */
+export async function openClusterSilently({ flags, host, output, cleanups }: Invocation): Promise<Cluster> {
+  const cluster = await connectAsTold(flags, {
+    env: host.env,
+    interactive: host.stdinIsTerminal,
+    onDebug: flags.bool("debug") ? (text) => trace(output, text) : undefined,
+    onWarning: (text) => output.warning(text),
+  });
+  cleanups.push(() => cluster.close());
+  return cluster;
+}
+
+/** Asks for the nodes beside the command's own first requests, and keeps the line's place until they are known. */
+export function announceCluster({ host, output, cleanups }: Invocation, cluster: Cluster): void {
+  if (output.mode === "piped") return;
+  const patience = [host.signal, AbortSignal.timeout(NODES_PATIENCE_MS)];
+  const line = unlessAborted(describeNodes(cluster), patience).catch(() => undefined).then((nodes) => {
+    const others = nodes && nodes.count > 1 ? `, ${nodes.count - 1}+` : "";
+    return `Target cluster '${withoutCredentials(cluster.server)}'${nodes ? ` (nodes: ${nodes.oldest}${others})` : ""}`;
+  });
+  output.messageWhenKnown(line);
+  cleanups.push(async () => void await line);
+}
+
+/** Connects as the flags say. A cluster other than `--expect-server` is refused before any request. */
+export async function connectAsTold(flags: Flags, options: ConnectOptions): Promise<Cluster> {
+  const cluster = await connect({
+    kubeconfig: flags.string("kubeconfig") || undefined,
+    kubeconfigYaml: flags.string("kubeconfig-yaml") || undefined,
+    context: flags.string("kubeconfig-context") || undefined,
+    as: flags.string("as") || undefined,
+    asGroups: flags.list("as-group").length > 0 ? flags.list("as-group") : undefined,
+    requestTimeout: flags.number("request-timeout") || undefined,
+    qps: Math.max(0, flags.number("kube-api-qps")) || undefined,
+    burst: flags.number("kube-api-burst") || undefined,
+    ...options,
+  });
+  const expected = flags.string("expect-server");
+  if (expected && canonicalServer(expected) !== canonicalServer(cluster.server)) {
+    cluster.close();
+    throw new InputError(
+      `Expected server '${withoutCredentials(expected)}' (${flags.choice("expect-server").source}), ` +
+        `but the kubeconfig leads to '${withoutCredentials(cluster.server)}'`,
+      { hint: "Choose the right cluster with --context or KUBECONFIG." },
+    );
+  }
+  return cluster;
+}
+
+/** The host's case, a default port and a final slash make no other server. */
+function canonicalServer(server: string): string {
+  const url = URL.parse(server.includes("://") ? server : `https://${server}`);
+  return url ? `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, "")}` : server;
+}
+
+function withoutCredentials(server: string): string {
+  return server.replace(/\/\/[^/]*@/, "//");
+}

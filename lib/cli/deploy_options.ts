@@ -1,0 +1,43 @@
+import type { Cluster } from "../kube/cluster.ts";
+import { InputError } from "../resource/errors.ts";
+import { readEjsonKey } from "../workflow/cluster_info.ts";
+import type { DeployOptions } from "../workflow/types.ts";
+import { outputFile } from "./files.ts";
+import type { Invocation } from "./invocation.ts";
+import { readManifests } from "./manifests.ts";
+import { appOf, inputSettings, namespaceOf, planningSettings } from "./settings.ts";
+
+/** The app, manifests and settings that `deploy` and `plan` take from their flags. */
+export function deployOptions(invocation: Invocation, cluster: Cluster): DeployOptions {
+  const { flags, host: { env } } = invocation;
+  const app = appOf(flags, cluster);
+  const sources = flags.list("file");
+  if (sources.length === 0) {
+    throw new InputError("Expected at least one --file (-f) specified with a file or directory path");
+  }
+  const previousApp = flags.string("prev-app") || undefined;
+  return {
+    app,
+    manifests: manifestReader(invocation, { cluster, sources }),
+    settings: { ...planningSettings(flags, { cluster, env }), ...inputSettings(flags), previousApp },
+    onRecord: recordWriter(invocation),
+  };
+}
+
+export function manifestReader(
+  invocation: Invocation,
+  { cluster, sources }: { cluster: Cluster; sources: string[] },
+): DeployOptions["manifests"] {
+  const namespace = namespaceOf(invocation.flags, cluster);
+  return () =>
+    readManifests(invocation, {
+      sources,
+      ejsonClusterKey: (publicKey) => readEjsonKey(cluster, { namespace, publicKey }),
+      ejsonClusterKeyPlace: `the Secret 'ejson-keys' in namespace '${namespace}'`,
+    });
+}
+
+export function recordWriter({ flags }: Invocation): DeployOptions["onRecord"] {
+  const write = outputFile(flags, "app-metadata-file-output");
+  return write && ((json) => Promise.resolve(json).then(write));
+}

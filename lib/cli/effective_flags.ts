@@ -1,0 +1,25 @@
+import { type Command, flagsOf } from "./command.ts";
+import type { FlagValue } from "./flags/flag.ts";
+import { commandLineLayer, type Environment, Flags, variableLayer } from "./flags/resolve.ts";
+
+export type EffectiveFlags = {
+  flags: Flags;
+  /** Which files were used, for standard error. */
+  notice?: string;
+  warnings: string[];
+};
+
+/** Gives each of a command's flags its value: from the command line, a variable, `.kappconfig` or its default. */
+export async function effectiveFlags(
+  command: Command,
+  { given, env }: { given: ReadonlyMap<string, FlagValue>; env: Environment },
+): Promise<EffectiveFlags> {
+  const layers = [commandLineLayer(given), variableLayer(env)];
+  const direct = new Flags(flagsOf(command), layers);
+  if (command.ignoresKappconfig) return { flags: direct, warnings: [] };
+  const [{ readKappconfigs }, { combine }] = await Promise.all([
+    import("./kappconfig/read.ts"),
+    import("./kappconfig/combine.ts"),
+  ]);
+  return combine(await readKappconfigs(direct), { command, direct, layers });
+}

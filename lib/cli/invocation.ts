@@ -1,0 +1,14 @@
+import type { Output } from "../render/output.ts";
+import type { CommandLine } from "./command_line.ts";
+import type { Flags } from "./flags/resolve.ts";
+import type { Host } from "./host.ts";
+
+/** What a command is given to run with. */
+export type Invocation = {
+  line: CommandLine;
+  flags: Flags;
+  host: Host;
+  output: Output;
+  /** Run when the command has ended, well or not, and before its verdict is printed. */
+  cleanups: (() => void | Promise<void>)[];
+};

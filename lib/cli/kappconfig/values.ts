@@ -1,0 +1,53 @@
+import { InputError } from "../../resource/errors.ts";
+import { isObject, type Json } from "../../yaml/json.ts";
+import type { Flag, FlagValue } from "../flags/flag.ts";
+import { checkValue, parseValue } from "../flags/values.ts";
+
+/** A YAML value as a flag's. Nothing is coerced: `app: 010` or `namespace: no` would otherwise name something else. */
+export function flagValue(flag: Flag, written: Json): FlagValue {
+  const value = convert(flag, written);
+  checkValue(flag, value);
+  return value;
+}
+
+function convert(flag: Flag, written: Json): FlagValue {
+  switch (flag.type) {
+    case "bool":
+      if (typeof written === "boolean") return written;
+      throw mismatch("true or false", written);
+    case "int":
+      if (Number.isInteger(written)) return written as number;
+      throw mismatch("a whole number", written);
+    case "float":
+      if (typeof written === "number") return written;
+      throw mismatch("a number", written);
+    case "duration":
+      if (typeof written === "string" || typeof written === "number") return parseValue(flag, String(written));
+      throw mismatch("a duration such as 90s or 15m", written);
+    case "string":
+      return text(written);
+    case "list":
+    case "repeated":
+      if (isObject(written) || written === null) throw mismatch("a list", written);
+      return (Array.isArray(written) ? written : [written]).map((item) => {
+        if (item === "" && flag.path) throw new InputError("expected a path, but found empty text");
+        return text(item);
+      });
+  }
+}
+
+function text(written: Json): string {
+  if (typeof written === "string") return written;
+  throw mismatch("text", written, typeof written === "object" ? "" : "; put it in quotes");
+}
+
+/** Names the type and never the value, which may be secret. */
+export function mismatch(expected: string, written: Json, advice = ""): InputError {
+  return new InputError(`expected ${expected}, but found ${typeName(written)}${advice}`);
+}
+
+function typeName(value: Json): string {
+  if (value === null) return "nothing";
+  if (typeof value === "object") return Array.isArray(value) ? "a list" : "a mapping";
+  return typeof value === "string" ? "text" : typeof value === "boolean" ? "a boolean" : "a number";
+}

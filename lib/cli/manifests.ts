@@ -1,0 +1,38 @@
+import { unlessAborted } from "../kube/abort.ts";
+import type { LoadOptions } from "../manifest/load.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import type { Host } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
+
+type ClusterKeys = Pick<LoadOptions, "ejsonClusterKey" | "ejsonClusterKeyPlace">;
+
+/** One entry per file. The readers load only now, while a deploy's first requests are in flight. */
+export async function readSources(
+  { flags, host, output }: Invocation,
+  { sources, ...keys }: { sources: string[] } & ClusterKeys,
+): Promise<{ source: string; manifests: Manifest[] }[]> {
+  const { loadManifests } = await import("../manifest/load.ts");
+  const loading = loadManifests(sources, {
+    env: host.env,
+    stdin: () => stdinChunks(host),
+    compat: flags.bool("compat"),
+    onWarning: (text) => output.warning(text),
+    signal: host.signal,
+    ...keys,
+  });
+  return await unlessAborted(loading, [host.signal]);
+}
+
+export async function readManifests(
+  invocation: Invocation,
+  options: { sources: string[] } & ClusterKeys,
+): Promise<Manifest[]> {
+  return (await readSources(invocation, options)).flatMap(({ manifests }) => manifests);
+}
+
+async function* stdinChunks({ readStdin }: Host): AsyncIterable<Uint8Array> {
+  const buffer = new Uint8Array(64 * 1024);
+  for (let count = await readStdin(buffer); count !== null; count = await readStdin(buffer)) {
+    yield buffer.slice(0, count);
+  }
+}

@@ -1,0 +1,48 @@
+import { unlessAborted } from "../kube/abort.ts";
+import { KappError } from "../resource/errors.ts";
+import { UnansweredError } from "./exit_status.ts";
+import { type Host, Interrupt } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
+
+const QUESTION = "Continue? [yN]: ";
+const HINT = "Pass --yes to go ahead without being asked.";
+const NEWLINE = 10;
+const LONGEST_ANSWER = 1024;
+
+/** What a workflow calls before it changes anything; nothing under `--yes`, which makes the run unattended. */
+export function confirmation(invocation: Invocation): (() => Promise<void>) | undefined {
+  return invocation.flags.bool("yes") ? undefined : () => ask(invocation);
+}
+
+async function ask({ flags, host, output }: Invocation): Promise<void> {
+  if (output.mode === "json" || flags.string("progress") === "json") {
+    throw new UnansweredError("Asking for confirmation: Cannot ask while printing JSON", { hint: HINT });
+  }
+  output.prompt(QUESTION);
+  while (true) {
+    await output.flush();
+    const answer = await readLine(host);
+    if (answer === undefined) {
+      const hint = host.stdinIsTerminal || flags.bool("compat") ? undefined : HINT;
+      throw new UnansweredError("Asking for confirmation: EOF", { hint });
+    }
+    if (!host.stdinIsTerminal) output.echo(`${answer}\n`);
+    if (["y", "Y", "yes"].includes(answer)) return;
+    if (["", "n", "N", "no"].includes(answer)) throw new KappError("Stopped");
+    output.echo(`invalid input (not y, n, yes, or no)\n${QUESTION}`);
+  }
+}
+
+/** Reads a byte at a time, to leave what follows for the next prompt or program. Ctrl-C counts as the end of input. */
+async function readLine({ readStdin, signal }: Host): Promise<string | undefined> {
+  const line: number[] = [];
+  const byte = new Uint8Array(1);
+  try {
+    while (line.length < LONGEST_ANSWER && await unlessAborted(readStdin(byte), [signal])) {
+      if (byte[0] === NEWLINE) return new TextDecoder().decode(new Uint8Array(line)).replace(/\r$/, "");
+      line.push(byte[0]);
+    }
+  } catch (error) {
+    if (signal.aborted && !(error instanceof Interrupt && error.signal === "SIGINT")) throw error;
+  }
+}

@@ -1,0 +1,56 @@
+import type { Emit } from "../plan/events.ts";
+import type { PlanStyle } from "../render/plan.ts";
+import { type ProgressMode, ProgressPrinter } from "../render/progress.ts";
+import { checkColumns, type Column } from "../render/table.ts";
+import type { DiffStyle } from "../render/text_diff.ts";
+import type { ReadOptions, ViewOptions } from "../workflow/types.ts";
+import type { Flags } from "./flags/resolve.ts";
+import type { Invocation } from "./invocation.ts";
+import { declaredSettings } from "./settings.ts";
+
+/** Prints a workflow's events in the way that `--progress` asks for. */
+export function eventPrinter(
+  { flags, output, cleanups }: Invocation,
+  options: { diffStyle?: DiffStyle; logPrefix?: string; containerTag?: boolean } = {},
+): Emit {
+  const mode = flags.string("progress") as ProgressMode;
+  const printer = new ProgressPrinter(output, { mode, serverWarnings: flags.bool("warnings"), ...options });
+  cleanups.push(() => printer.close());
+  return (event) => printer.print(event);
+}
+
+/** Refuses an unknown `--column` now, rather than when the table is printed after the work. */
+export function expectColumns(flags: Flags, columns: readonly Column[]): void {
+  checkColumns(columns, flags.list("column"));
+}
+
+/** `prefix` is empty for `tools diff`, whose flags have none. */
+export function diffStyle(flags: Flags, prefix = "diff-"): DiffStyle & Pick<PlanStyle, "changes" | "format"> {
+  return {
+    changes: flags.bool(`${prefix}changes`),
+    format: flags.string(`${prefix}format`) as PlanStyle["format"],
+    context: flags.number(`${prefix}context`),
+    lineNumbers: flags.bool(`${prefix}line-numbers`),
+    anchored: flags.bool(`${prefix}anchored`),
+  };
+}
+
+/** How a plan is to be printed, and what its view must hold for that. */
+export function planDisplay(flags: Flags, prefix = "diff-"): { style: PlanStyle; view: ViewOptions } {
+  const style = {
+    ...diffStyle(flags, prefix),
+    changesYaml: flags.bool(`${prefix}changes-yaml`),
+    summary: flags.bool(`${prefix}summary`),
+  };
+  const diffs = style.changes || style.format === "markdown";
+  return { style, view: { diffs, sent: style.changesYaml, mask: flags.bool(`${prefix}mask`) } };
+}
+
+/** What a workflow that only reads is given, besides its app. */
+export function readOptions(invocation: Invocation): Omit<ReadOptions, "app"> {
+  return {
+    search: declaredSettings(invocation.flags),
+    onEvent: eventPrinter(invocation),
+    signal: invocation.host.signal,
+  };
+}

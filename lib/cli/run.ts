@@ -1,0 +1,135 @@
+import { unlessAborted } from "../kube/abort.ts";
+import { wantsColour } from "../render/colour.ts";
+import { chooseMode, type Mode, Output } from "../render/output.ts";
+import { InputError, KappError, messageOf } from "../resource/errors.ts";
+import { type Command, flagsOf, fullName } from "./command.ts";
+import { type CommandLine, parseCommandLine } from "./command_line.ts";
+import { childrenOf, commandAt, lastWord, ROOT } from "./command_tree.ts";
+import { effectiveFlags } from "./effective_flags.ts";
+import { ExitStatus, UnansweredError } from "./exit_status.ts";
+import { commandLineLayer, Flags } from "./flags/resolve.ts";
+import { type Host, Interrupt } from "./host.ts";
+import type { Invocation } from "./invocation.ts";
+
+/** Runs one command line to its end, prints its verdict and gives the exit code. It never throws. */
+export async function run(args: readonly string[], host: Host): Promise<number> {
+  if (args[0] === "__complete" || args[0] === "__completeNoDesc") {
+    const { printCompletions } = await import("./completion/complete.ts");
+    await printCompletions(args.slice(1), { host, descriptions: args[0] === "__complete" });
+    return 0;
+  }
+
+  // Each step learns more about how output should look, so a failure is printed in the best way known by then.
+  let invocation = invoke({ command: ROOT, operands: [], given: new Map([["tty", true]]), warnings: [] }, { host });
+  let failure: { error: unknown } | undefined;
+  try {
+    const line = parseCommandLine(args);
+    if (line.given.get("help")) await printHelp(line.command, invocation);
+    else if (line.given.get("version")) await (await commandAt(["version"]).load!())(invocation);
+    else {
+      invocation = invoke(line, { host });
+      await checkWords(invocation);
+      const { flags, notice, warnings } = await effectiveFlags(line.command, { given: line.given, env: host.env });
+      invocation = invoke(line, { host, flags });
+      if (notice) invocation.output.notice(notice);
+      for (const warning of [...line.warnings, ...warnings]) invocation.output.warning(warning);
+      await execute(invocation);
+    }
+  } catch (error) {
+    failure = { error };
+  }
+  for (const cleanup of invocation.cleanups.toReversed()) await cleanup();
+  const code = printVerdict(invocation, failure);
+  await invocation.output.finish();
+  return code;
+}
+
+/** Without `flags`, only the command line counts. */
+function invoke(line: CommandLine, options: { host: Host; flags?: Flags }): Invocation {
+  const { host, flags = new Flags(flagsOf(line.command), [commandLineLayer(line.given)]) } = options;
+  const { env, terminal, stdout, stderr } = host;
+  const output = new Output({
+    mode: outputMode(line.command, { flags, host }),
+    stdout,
+    stderr,
+    colour: wantsColour({ env, terminal: terminal !== undefined, allowed: flags.bool("color") }),
+    columns: flags.list("column").length > 0 ? flags.list("column") : undefined,
+    terminal: env.TERM === "dumb" ? undefined : terminal,
+  });
+  return { line, flags, host, output, cleanups: [] };
+}
+
+function outputMode(command: Command, { flags, host }: { flags: Flags; host: Host }): Mode {
+  const json = flags.bool("json");
+  const markdown = ["diff-format", "format"].some((name) => flags.has(name) && flags.string(name) === "markdown");
+  const forPrograms = command.output === "bare" || markdown || flags.string("progress") === "json";
+  if (forPrograms && !json) return "piped";
+  return chooseMode({ json, tty: flags.bool("tty"), terminal: host.terminal !== undefined });
+}
+
+async function printHelp(command: Command, { output }: Invocation): Promise<void> {
+  const { helpText } = await import("./help.ts");
+  output.block(helpText(command));
+}
+
+async function checkWords(invocation: Invocation): Promise<void> {
+  const { command, operands } = invocation.line;
+  if (command === ROOT) {
+    await printHelp(ROOT, invocation);
+    throw new InputError("Invalid command - see available commands/subcommands above");
+  }
+  if (!command.load) {
+    throw new InputError(`Use one of available subcommands: ${childrenOf(command).map(lastWord).sort().join(", ")}`);
+  }
+  if (!command.operands && operands.length > 0) {
+    throw new InputError(`command '${fullName(command)}' does not accept extra arguments '${operands[0]}'`);
+  }
+  const count = command.operands?.count ?? operands.length;
+  if (count !== operands.length) throw new InputError(`accepts ${count} arg(s), received ${operands.length}`);
+}
+
+async function execute(invocation: Invocation): Promise<void> {
+  const { line: { command }, flags, host: { signal }, output } = invocation;
+  if (flags.bool("json") && flags.string("progress") === "json") {
+    throw new InputError("Expected only one of --json and --progress=json, since both write to standard output");
+  }
+  for (const { name, noEffect } of flags.declared) {
+    if (noEffect && flags.choice(name).origin === "flag") output.warning(`--${name} has no effect here: ${noEffect}`);
+  }
+  if (flags.bool("debug")) await traceCommand(invocation);
+
+  const action = await command.load!();
+  signal.throwIfAborted();
+  if (!command.writes) return await unlessAborted(Promise.resolve(action(invocation)), [signal]);
+  signal.addEventListener("abort", () => output.notice("Stopping and cleaning up. Interrupt again to exit at once."));
+  await action(invocation);
+  signal.throwIfAborted();
+}
+
+async function traceCommand({ output, cleanups }: Invocation): Promise<void> {
+  const { trace } = await import("./trace.ts");
+  const start = performance.now();
+  trace(output, "CommandRun: start");
+  cleanups.push(() => trace(output, `CommandRun: end (${(performance.now() - start).toFixed(3)}ms)`));
+}
+
+function printVerdict({ line, flags, host: { signal }, output }: Invocation, failure?: { error: unknown }): number {
+  if (!failure) {
+    output.message("Succeeded");
+    return 0;
+  }
+  const interrupt = signal.reason instanceof Interrupt ? signal.reason : undefined;
+  // Ctrl-C is the ordinary way to leave `logs --follow` or `ui`.
+  if (interrupt && !line.command.writes) return interrupt.exitCode;
+  // An abort for any other reason is a stray error, and the cause of whatever was thrown after it.
+  const error = signal.aborted && !interrupt ? signal.reason : failure.error;
+  if (error instanceof KappError) output.error(error);
+  else if (interrupt) output.error(interrupt);
+  else {
+    const hint = "This may be a bug in kapp. --debug shows where it happened.";
+    output.error(new KappError(`Unexpected error: ${messageOf(error)}`, { hint }));
+    if (flags.bool("debug") && error instanceof Error) output.notice(error.stack ?? error.name);
+  }
+  if (error instanceof ExitStatus) return error.exitCode;
+  return interrupt && !(error instanceof UnansweredError) ? interrupt.exitCode : 1;
+}

@@ -1,0 +1,205 @@
+import type { Command } from "../command.ts";
+import { APPLY_FLAGS, DELETE_APPLY_FLAGS, SAFETY_FLAGS, STALE_APP_FLAGS } from "../flags/apply_flags.ts";
+import { INPUT_FLAGS, PLANNING_FLAGS, ROLLOUT_FLAGS } from "../flags/deploy_flags.ts";
+import { DELETE_DIFF_FLAGS, DIFF_FLAGS, PLAN_DIFF_FLAGS, SAVED_DIFF_FLAGS } from "../flags/diff_flags.ts";
+import { adjusted, flag, type FlagSet, narrowed, ownSet } from "../flags/flag.ts";
+import {
+  APP_FLAGS,
+  DISCOVERY_FLAGS,
+  FILE_FLAGS,
+  FILTER_FLAGS,
+  GROUP_FLAGS,
+  SEVERAL_APPS_FLAGS,
+} from "../flags/selection_flags.ts";
+
+const PREVIOUS_APP_FLAG = flag("prev-app", "string", { help: "If only this app exists, rename it to --app first." });
+
+/** What every command that plans and applies manifests takes. */
+const ENGINE_SETS = [PLANNING_FLAGS, APPLY_FLAGS, ROLLOUT_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS];
+
+export const DEPLOY_SETS: readonly FlagSet[] = [
+  ownSet(PREVIOUS_APP_FLAG),
+  APP_FLAGS,
+  FILE_FLAGS,
+  DIFF_FLAGS,
+  FILTER_FLAGS,
+  INPUT_FLAGS,
+  ...ENGINE_SETS,
+];
+
+/** The commands that change a cluster, or prepare to. */
+export const CHANGING_COMMANDS: readonly Command[] = [
+  {
+    name: "deploy",
+    aliases: ["d", "dep"],
+    summary: "Make an app match its manifests",
+    details: "Shows what would change, asks, applies the changes in order and waits for them. " +
+      "Resources of the app that are no longer in the manifests are deleted.",
+    examples: [
+      "kapp deploy -a shop -f k8s/",
+      "kapp deploy -a shop -f k8s/ --diff-changes --diff-run",
+      "kapp deploy -a shop -f - --yes < k8s/app.yml",
+    ],
+    flagSets: DEPLOY_SETS,
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/deploy.ts")).runDeploy,
+  },
+  {
+    name: "delete",
+    summary: "Delete apps and all that they own",
+    examples: ["kapp delete -a shop", "kapp delete -a shop -a billing --yes"],
+    flagSets: [
+      ownSet(flag("prev-app", "string", { help: "Delete this app instead if --app does not exist." })),
+      SEVERAL_APPS_FLAGS,
+      DELETE_DIFF_FLAGS,
+      FILTER_FLAGS,
+      DELETE_APPLY_FLAGS,
+      SAFETY_FLAGS,
+      DISCOVERY_FLAGS,
+    ],
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/delete.ts")).runDelete,
+  },
+  {
+    name: "rollback",
+    summary: "Return an app to an earlier deploy",
+    details:
+      "Plans, asks and applies as deploy does, from a stored revision. 'kapp app-change list' shows which exist.",
+    examples: ["kapp rollback -a shop --diff-changes"],
+    flagSets: [
+      ownSet(
+        flag("to", "string", { help: "The change to return to. Defaults to the last good one that is not running." }),
+        flag("rerun-jobs", "bool", { help: "Also run that revision's Jobs again." }),
+        flag("delete-data", "bool", {
+          trust: "named-target",
+          help: "Also delete the claims, CRDs and Namespaces that the revision lacks.",
+        }),
+      ),
+      APP_FLAGS,
+      DIFF_FLAGS,
+      ...ENGINE_SETS,
+    ],
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/rollback.ts")).runRollback,
+  },
+  {
+    name: "plan",
+    summary: "Save what a deploy would do, to apply later",
+    details: "Changes nothing in the cluster. With KAPP_PLAN_KEY set, the file is encrypted and authenticated.",
+    examples: ["kapp plan -a shop -f k8s/ --out shop.plan"],
+    flagSets: [
+      ownSet(
+        flag("out", "string", { path: "local", trust: "named-file", help: "Write the plan to this file." }),
+        PREVIOUS_APP_FLAG,
+      ),
+      APP_FLAGS,
+      FILE_FLAGS,
+      PLAN_DIFF_FLAGS,
+      FILTER_FLAGS,
+      INPUT_FLAGS,
+      ...ENGINE_SETS,
+    ],
+    output: "decorated",
+    alsoReads: "deploy",
+    load: async () => (await import("../commands/saved_plan.ts")).runPlan,
+  },
+  {
+    name: "apply",
+    summary: "Apply a saved plan",
+    details: "Asks nothing and reads no manifests. Refuses another cluster, an app that was deployed since, " +
+      "and objects whose planned edits no longer stand. A flag that is not set keeps its value from the plan.",
+    examples: ["kapp apply shop.plan"],
+    operands: { usage: "FILE", count: 1 },
+    flagSets: [
+      SAVED_DIFF_FLAGS,
+      narrowed(INPUT_FLAGS, ["rollback-on-failure"]),
+      adjusted(APPLY_FLAGS, { "apply-default-update-strategy": null, "apply-ignored": null, "wait-ignored": null }),
+      ROLLOUT_FLAGS,
+      SAFETY_FLAGS,
+    ],
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/saved_plan.ts")).runApply,
+  },
+  {
+    name: "rename",
+    summary: "Rename an app, or move its record to another namespace",
+    examples: ["kapp rename -a shop --new-name store"],
+    flagSets: [
+      ownSet(
+        flag("new-name", "string", { help: "The new name." }),
+        flag("new-namespace", "string", { help: "The record's new namespace." }),
+      ),
+      APP_FLAGS,
+    ],
+    writes: true,
+    load: async () => (await import("../commands/apps.ts")).runRename,
+  },
+  {
+    name: "app-change",
+    aliases: ["ac", "app-changes", "appchange", "appchanges"],
+    summary: "List and trim an app's history",
+    examples: ["kapp app-change list -a shop"],
+  },
+  {
+    name: "app-change list",
+    aliases: ["l", "ls"],
+    summary: "List an app's changes, newest first",
+    examples: ["kapp app-change list -a shop --after 2025-01-01"],
+    flagSets: [
+      ownSet(
+        flag("before", "string", { help: "Only changes that started before this RFC 3339 time or UTC date." }),
+        flag("after", "string", { help: "Only changes that started after this RFC 3339 time or UTC date." }),
+      ),
+      APP_FLAGS,
+    ],
+    load: async () => (await import("../commands/app_change.ts")).runHistoryList,
+  },
+  {
+    name: "app-change garbage-collect",
+    aliases: ["gc"],
+    summary: "Delete an app's oldest changes",
+    examples: ["kapp app-change garbage-collect -a shop --max 20"],
+    flagSets: [ownSet(flag("max", "int", { default: 200, min: 0, help: "How many changes to keep." })), APP_FLAGS],
+    writes: true,
+    load: async () => (await import("../commands/app_change.ts")).runHistoryTrim,
+  },
+  {
+    name: "app-group",
+    aliases: ["ag", "appgroup"],
+    summary: "Deploy and delete a directory of apps",
+    examples: ["kapp app-group deploy -g prod -d apps/"],
+  },
+  {
+    name: "app-group deploy",
+    aliases: ["d", "dep"],
+    summary: "Deploy each subdirectory as an app",
+    details: "The subdirectory S becomes the app GROUP-S. " +
+      "Apps of the group that have no subdirectory are then deleted, unless --patch is given.",
+    examples: ["kapp app-group deploy -g prod -d apps/"],
+    flagSets: [
+      ownSet(flag("directory", "string", { short: "d", path: "local", help: "The directory that holds the apps." })),
+      GROUP_FLAGS,
+      DIFF_FLAGS,
+      FILTER_FLAGS,
+      adjusted(INPUT_FLAGS, { orphan: null }),
+      ...ENGINE_SETS,
+      STALE_APP_FLAGS,
+    ],
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/app_group.ts")).runGroupDeploy,
+  },
+  {
+    name: "app-group delete",
+    summary: "Delete every app of a group",
+    examples: ["kapp app-group delete -g prod"],
+    flagSets: [GROUP_FLAGS, DELETE_DIFF_FLAGS, DELETE_APPLY_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS],
+    writes: true,
+    output: "decorated",
+    load: async () => (await import("../commands/app_group.ts")).runGroupDelete,
+  },
+];

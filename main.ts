@@ -1,0 +1,3 @@
+import { runProcess } from "./lib/cli/process.ts";
+
+await runProcess();
