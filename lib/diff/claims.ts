@@ -18,12 +18,18 @@ function withStringDataAsData(fields: JsonObject): JsonObject {
   return isObject(plain) ? { ...fields, "f:data": { ...plain, ...(isObject(encoded) && encoded) } } : fields;
 }
 
+const SCALED_TO_ZERO: Claim = { entry: { subresource: "scale" }, fields: { "f:spec": { "f:replicas": {} } } };
+
 export function claimsOf(live: Resource): Claim[] {
-  return (live.metadata.managedFields ?? []).flatMap((entry) => {
+  const claims = (live.metadata.managedFields ?? []).flatMap((entry) => {
     const fields = entry.fieldsV1;
     if (!isObject(fields) || Object.keys(fields).length === 0) return [];
     return { entry, fields: isSecret(live) ? withStringDataAsData(fields) : fields };
   });
+  // A Scale leaves out a zero count, so the server records scaling to zero as a removal, after which nobody owns it.
+  const isStopped = claims.length > 0 && field(live, "spec", "replicas") === 0 &&
+    !claims.some(({ fields }) => field(fields, "f:spec", "f:replicas"));
+  return isStopped ? [...claims, SCALED_TO_ZERO] : claims;
 }
 
 export function isLeaf({ fields }: Claim): boolean {

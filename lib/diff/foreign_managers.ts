@@ -77,7 +77,8 @@ function earlierDeployers({ manifest, live, original }: Versions, claims: Claim[
 
 /** The `managedFields` entries whose fields survive a deploy. */
 export function foreignManagers(versions: Versions, mode: ForeignFieldsMode): Set<ManagedFieldsEntry> {
-  const candidates = new Set(versions.live.metadata.managedFields?.filter((entry) => mayBeKept(entry, mode)));
+  const claims = claimsOf(versions.live);
+  const candidates = new Set(claims.map(({ entry }) => entry).filter((entry) => mayBeKept(entry, mode)));
   if (candidates.values().every((entry) => entry.subresource)) return candidates;
-  return candidates.difference(earlierDeployers(versions, claimsOf(versions.live)));
+  return candidates.difference(earlierDeployers(versions, claims));
 }

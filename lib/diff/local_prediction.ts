@@ -90,9 +90,7 @@ function predictList(sent: Json[], live: Json[], place: Place): Json[] {
 function predict(sent: Value, place: Place): Value {
   const { live, original } = place;
   if (sent === live) return sent;
-  if (isUntouched(place) && equal(sent, original)) {
-    if (sent === undefined || typeof sent !== "object") return live;
-  }
+  if (typeof sent !== "object" && equal(sent, original) && isUntouched(place)) return live;
   if (isObject(sent) && isObject(live)) return predictMap(sent, live, place);
   return Array.isArray(sent) && Array.isArray(live) ? predictList(sent, live, place) : sent;
 }

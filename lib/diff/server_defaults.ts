@@ -46,6 +46,17 @@ const DEFAULTS: Record<string, Record<string, Record<string, Default>>> = {
     secret: MOUNTED_FILES,
     projected: MOUNTED_FILES,
     downwardAPI: MOUNTED_FILES,
+    subjects: { apiGroup: "rbac.authorization.k8s.io" },
+    webhooks: {
+      failurePolicy: "Fail",
+      matchPolicy: "Equivalent",
+      namespaceSelector: {},
+      objectSelector: {},
+      reinvocationPolicy: "Never",
+      timeoutSeconds: 10,
+    },
+    rules: { scope: "*" },
+    service: { port: 443 },
   },
   CronJob: {
     spec: { concurrencyPolicy: "Allow", failedJobsHistoryLimit: 1, successfulJobsHistoryLimit: 3, suspend: false },
@@ -73,6 +84,19 @@ const DEFAULTS: Record<string, Record<string, Record<string, Default>>> = {
     strategy: { type: "RollingUpdate", rollingUpdate: { maxSurge: "25%", maxUnavailable: "25%" } },
     rollingUpdate: { maxSurge: "25%", maxUnavailable: "25%" },
   },
+  HorizontalPodAutoscaler: { spec: { minReplicas: 1 } },
+  Job: {
+    spec: {
+      backoffLimit: 6,
+      completionMode: "NonIndexed",
+      completions: ({ parallelism }) => parallelism === undefined ? 1 : undefined,
+      manualSelector: false,
+      parallelism: 1,
+      podReplacementPolicy: ({ podFailurePolicy }) => podFailurePolicy ? "Failed" : "TerminatingOrFailed",
+      suspend: false,
+    },
+  },
+  Pod: { spec: { enableServiceLinks: true } },
   Namespace: { labels: { "kubernetes.io/metadata.name": ANY } },
   Secret: { "": { type: "Opaque" } },
   Service: {
