@@ -21,6 +21,7 @@ export class Http2Connection implements Connection {
   readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT.interval);
   #maxStreams = MAX_STREAMS;
   #silentBeats = 0;
+  #toldToGo = false;
 
   constructor(origin: string, link: Link) {
     this.#link = link;
@@ -70,8 +71,12 @@ export class Http2Connection implements Connection {
         this.#silentBeats = 0;
         if (this.#open.has(stream)) sink.data(chunk);
       });
-      // A cut can look like a clean end.
-      stream.on("end", () => stream.rstCode || this.#session.destroyed ? broken() : settle(() => sink.end()));
+      stream.on("end", () => {
+        // A cut can look like a clean end, except that the session is gone. After GOAWAY, though, the session goes
+        // with its last stream, and only the reader can tell, from a body that does not parse.
+        if (stream.rstCode || (this.#session.destroyed && !this.#toldToGo)) broken();
+        else settle(() => sink.end());
+      });
     });
     stream.on("error", broken).on("close", broken);
     if (request.body !== undefined) stream.end(request.body);
@@ -102,6 +107,7 @@ export class Http2Connection implements Connection {
   }
 
   #goAway(lastStreamId: number): void {
+    this.#toldToGo = true;
     this.retire();
     for (const [stream, { request, fail }] of this.#open) {
       const ignored = (stream.id ?? 0) > lastStreamId;
