@@ -28,7 +28,7 @@ await runScript(async () => {
     const { success, code } = await new Deno.Command(Deno.execPath(), {
       args: ["run", "-A", "--quiet", "main.ts", ...args.split(" ")],
       clearEnv: true,
-      env: { ...sandbox.env, KAPP_TTY: "true", ...Deno.noColor && { NO_COLOR: "1" } },
+      env: { ...sandbox.env, ...Deno.noColor && { NO_COLOR: "1" } },
       stdin: "null",
     }).spawn().status;
     if (!success) throw new SandboxError(`kapp ${args} exited with ${code}`);

@@ -7,10 +7,10 @@ import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { endToEndHeaders, type Exchange, runExchange } from "./fault_exchange.ts";
-import { ActiveRule, type FaultRule, type LoggedRequest } from "./fault_rules.ts";
+import { ActiveRule, chooseFaults, type FaultRule, type LoggedRequest } from "./fault_rules.ts";
 import { writeKubeconfig } from "./kubeconfig.ts";
 import type { SandboxSettings } from "./layout.ts";
-import { type LinkOptions, type Relay, startRelay } from "./link.ts";
+import { type LinkOptions, startRelay } from "./link.ts";
 
 export type FaultProxyOptions = LinkOptions & {
   /** Offers only HTTP/1.1, rather than only HTTP/2. */
@@ -38,8 +38,8 @@ export type FaultProxy = Disposable & {
   close(): void;
 };
 
-/** The API server's own limit, which a client has to live with. */
-const MAX_STREAMS = 100;
+/** The API server's own limit on streams, and enough memory (in MB) that large lists never trip Node's guard. */
+const HTTP2_OPTIONS = { settings: { maxConcurrentStreams: 100 }, maxSessionMemory: 1024 };
 
 /** Starts a TLS-terminating proxy in front of the real API server, which logs requests and injects faults. */
 export async function startFaultProxy(sandbox: SandboxSettings, options: FaultProxyOptions = {}): Promise<FaultProxy> {
@@ -86,7 +86,7 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
     try {
       const body = await buffer(incoming);
       request.body = body.toString();
-      const faults = isServed ? rules.flatMap((rule) => rule.faultFor(request) ?? []) : [NOT_FOUND];
+      const faults = isServed ? chooseFaults(rules, request) : [NOT_FOUND];
       await runExchange({
         request,
         response: response as Exchange["response"],
@@ -104,7 +104,7 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
 
   const listener = options.http1
     ? createServer({ ...sandbox.serving, ALPNProtocols: ["http/1.1"] }, handle)
-    : createSecureServer({ ...sandbox.serving, settings: { maxConcurrentStreams: MAX_STREAMS } }, handle);
+    : createSecureServer({ ...sandbox.serving, ...HTTP2_OPTIONS }, handle);
   listener.on("secureConnection", (socket: Socket) => {
     const { remotePort } = socket;
     connections.set(remotePort, { socket: socket.setNoDelay(), id: ++connectionCount });
@@ -113,7 +113,7 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
   await once(listener.listen(0, "127.0.0.1"), "listening");
 
   const { port } = listener.address() as AddressInfo;
-  const relay: Relay | undefined = options.roundTrip || options.cutEvery ? await startRelay(port, options) : undefined;
+  const relay = options.roundTrip || options.cutEvery ? await startRelay(port, options) : undefined;
   const server = `https://127.0.0.1:${relay?.port ?? port}${pathPrefix}`;
   const path = join(sandbox.dir, `kubeconfig-${crypto.randomUUID()}`);
   const cutAll = () => connections.forEach(({ socket }) => socket.destroy());

@@ -39,7 +39,7 @@ export type Fault =
   /** Goes silent on this request until the client gives up. */
   | { type: "stall"; when: Moment };
 
-/** A rule applies to the requests that meet all of its conditions. Every rule that applies acts, in order. */
+/** A rule applies to the requests that meet all of its conditions. */
 export type FaultRule = {
   method?: string | string[];
   /** A string matches any path that contains it. */
@@ -77,6 +77,18 @@ export class ActiveRule {
     if (chosen) this.hits++;
     return chosen;
   }
+}
+
+/** Asks the rules in order, up to the first whose fault settles the request. Later rules keep their turn. */
+export function chooseFaults(rules: ActiveRule[], request: LoggedRequest): Fault[] {
+  const faults: Fault[] = [];
+  for (const rule of rules) {
+    const fault = rule.faultFor(request);
+    if (!fault) continue;
+    faults.push(fault);
+    if (!["delay", "hook", "goaway"].includes(fault.type)) break;
+  }
+  return faults;
 }
 
 function meets(request: LoggedRequest, { method, path, query = {}, match }: FaultRule): boolean {

@@ -76,6 +76,11 @@ clusterTest("the fault proxy cuts a body, stalls, and expires page tokens and wa
   assert.deepEqual([watch.status, JSON.parse(watch.body).object.code], [200, 410]);
 });
 
+clusterTest("the fault proxy's rules take turns", async (t) => {
+  const proxy = await t.proxy({ rules: [429, 503].map((status) => ({ times: 1, fault: { type: "refuse", status } })) });
+  for (const status of [429, 503, 200]) assert.equal((await send(t, proxy, { path: configMaps(t) })).status, status);
+});
+
 clusterTest("kubectl works through an HTTP/1.1 proxy with a path prefix, and through a slow link", async (t) => {
   const proxy = await t.proxy({ http1: true, pathPrefix: "/k8s/local", roundTrip: 2 });
   const link = await t.link({ roundTrip: 2 });
