@@ -1,4 +1,5 @@
-import { numberField, textsField } from "../resource/fields.ts";
+import { field, numberField, textsField } from "../resource/fields.ts";
+import { LABEL } from "../resource/names.ts";
 import type { Resource } from "../resource/resource.ts";
 import { type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
 import { unlessAborted } from "./abort.ts";
@@ -24,7 +25,9 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
     const { method, dryRun, fieldValidation, contentType, signal, onWarning } = options;
     const intent = dryRun ? "dryRun" : "write";
     const path = options.path + query({ dryRun: dryRun && "All", fieldValidation });
-    const lane = `${intent} ${method} ${type.plural}`;
+    // An app's record carries its lock, whose renewal must not wait behind the app's own ConfigMaps.
+    const isRecord = field(options.body, "metadata", "labels", LABEL.isApp) !== undefined;
+    const lane = isRecord ? "record" : `${intent} ${method} ${type.plural}`;
     return requester.json({
       intent,
       method,

@@ -1,3 +1,4 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
 import tls from "node:tls";
@@ -69,6 +70,10 @@ export async function dial(
   } catch (error) {
     destroy();
     const failure = dialFailure(error);
+    // The runtime reports a bad pair as "unsupported protocol".
+    if (failure.fault === "untrusted" && certificate && !isPair(certificate)) {
+      throw new WireError("untrusted", "TLS: the client certificate and key are damaged or do not belong together");
+    }
     throw proxy ? new WireError(failure.fault, `through proxy ${proxy.url.host}: ${failure.message}`) : failure;
   } finally {
     clearTimeout(timer);
@@ -78,6 +83,14 @@ export async function dial(
 /** The name that the certificate must bear. An IP address may not be sent as a server name. */
 function identity({ host }: Pick<Address, "host">): tls.ConnectionOptions {
   return net.isIP(host) ? { host } : { host, servername: host };
+}
+
+function isPair({ cert, key }: ClientCertificate): boolean {
+  try {
+    return new X509Certificate(cert).checkPrivateKey(createPrivateKey(key));
+  } catch {
+    return false;
+  }
 }
 
 function dialFailure(error: unknown): WireError {

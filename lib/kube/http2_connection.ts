@@ -7,7 +7,7 @@ const WINDOW = 16 << 20;
 /** What an API server allows, assumed until it says. A request beyond its limit would wait without a sign. */
 const MAX_STREAMS = 100;
 /** Nothing else notices a dead peer. Silence is counted in beats, so that a busy event loop is not taken for one. */
-const HEARTBEAT = { interval: 3000, pingAfter: 2, deadAfter: 6 };
+const HEARTBEAT = { interval: 3000, pingAfter: 2, deadAfter: 6, idleAfter: 20 };
 
 const { NGHTTP2_CANCEL, NGHTTP2_REFUSED_STREAM } = http2.constants;
 
@@ -21,6 +21,7 @@ export class Http2Connection implements Connection {
   readonly #heartbeat = setInterval(() => this.#beat(), HEARTBEAT.interval);
   #maxStreams = MAX_STREAMS;
   #silentBeats = 0;
+  #idleBeats = 0;
   #toldToGo = false;
 
   constructor(origin: string, link: Link) {
@@ -46,6 +47,7 @@ export class Http2Connection implements Connection {
 
   send(request: WireRequest, sink: Sink): Exchange {
     const stream = this.#start(request);
+    this.#idleBeats = 0;
     const settle = (tell?: () => void) => {
       if (!this.#open.delete(stream)) return;
       tell?.();
@@ -116,6 +118,8 @@ export class Http2Connection implements Connection {
   }
 
   #beat(): void {
+    // An unused connection is closed, so that it does not keep a script's process alive for ever.
+    if (this.#open.size === 0 && ++this.#idleBeats >= HEARTBEAT.idleAfter) return this.retire();
     this.#silentBeats++;
     if (this.#silentBeats >= HEARTBEAT.deadAfter) return this.destroy("the server stopped answering");
     if (this.#silentBeats !== HEARTBEAT.pingAfter || this.#session.destroyed) return;

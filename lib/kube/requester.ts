@@ -66,6 +66,7 @@ export class Requester {
   readonly #prefix: string;
   readonly #warned = new Set<string>();
   #reached = false;
+  #accepted = false;
   #downSince?: number;
   #recoveringUntil = 0;
 
@@ -125,6 +126,7 @@ export class Requester {
           failingFor: now - firstFailure,
           downFor: now - (this.#downSince ?? now),
           reached: this.#reached,
+          accepted: this.#accepted,
           recovering: now < this.#recoveringUntil,
           budget: this.#options.retryBudget ?? RETRY_BUDGET,
         });
@@ -185,6 +187,7 @@ export class Requester {
     if (this.#downSince !== undefined) this.#recoveringUntil = performance.now() + RECOVERY_PERIOD;
     this.#downSince = undefined;
     this.#reached = true;
+    this.#accepted ||= status < 300;
     if (status < 500 && headers.date) this.clock.observe(String(headers.date), { sentAt, receivedAt: Date.now() });
   }
 

@@ -21,6 +21,8 @@ export type Situation = {
   downFor: number;
   /** Whether the server has ever answered. */
   reached: boolean;
+  /** Whether it has ever granted a request. */
+  accepted: boolean;
   /** Whether it has only just come back from being unreachable. */
   recovering: boolean;
   /** How long a server that went away is waited for. */
@@ -40,17 +42,21 @@ export function shouldRetry(error: unknown, situation: Situation): boolean {
 
 function retryWire(error: WireError, situation: Situation): boolean {
   const { intent, failures, timeouts, failingFor, downFor, reached, budget } = situation;
-  if (error.fault === "untrusted" || (intent === "write" && error.mayHaveActed)) return false;
+  if (intent === "write" && error.mayHaveActed) return false;
+  // A load balancer may show a wrong certificate for a moment while the servers behind it change.
+  if (error.fault === "untrusted") return reached && failures < 7;
   if (error.fault === "timeout") return intent !== "probe" && timeouts < (reached ? 4 : 2) && failingFor < budget;
   if (error.fault === "unreachable") return reached ? downFor < budget || failures < 2 : downFor < FIRST_CONTACT_BUDGET;
   return reached ? failingFor < budget : failures < 7;
 }
 
 function retryRefusal({ code, message }: ApiError, situation: Situation): boolean {
-  const { intent, failures, failingFor, recovering, budget } = situation;
+  const { intent, failures, failingFor, recovering, accepted, budget } = situation;
   if (failingFor >= budget) return false;
   // A server that has just started refuses everyone until it has loaded its roles and service accounts.
-  if (code === 401 || code === 403) return recovering;
+  if (code === 403) return recovering;
+  // Servers also say 401 when their own authenticator is briefly down.
+  if (code === 401) return recovering || (accepted && failures < 4);
   if (code === 429) return true;
   if (code < 500 || (intent !== "read" && intent !== "dryRun")) return false;
   if (intent === "dryRun" && /\bwebhook\b/.test(message)) return false;

@@ -39,7 +39,8 @@ export async function findTarget(options: TargetOptions): Promise<Target> {
   }
   if (!pod || kubeconfigYaml) {
     const names = [...config.contexts.keys()];
-    const hint = names.length ? `No current-context is set. The contexts are: ${names.join(", ")}` : undefined;
+    const nothing = kubeconfigYaml ? undefined : "The kubeconfig is missing or empty. Set KUBECONFIG or --kubeconfig.";
+    const hint = names.length ? `No current-context is set. The contexts are: ${names.join(", ")}` : nothing;
     throw new InputError(NO_CONFIGURATION, { hint });
   }
   if (options.kubeconfig || env.KUBECONFIG) {

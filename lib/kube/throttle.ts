@@ -1,6 +1,8 @@
 import { onAbort, type Signals, sleep } from "./abort.ts";
 
 const MAX_CONCURRENCY = 64;
+/** More than one, so that a single stalled request never holds up all others. */
+const MIN_CONCURRENCY = 2;
 /** Successes that earn one more place after the limit was lowered. */
 const SUCCESSES_PER_PLACE = 4;
 
@@ -71,7 +73,7 @@ export class Throttle {
   #release(outcome: Parameters<Release>[0], epoch: number): void {
     if (outcome === "answered") this.#limit = Math.min(MAX_CONCURRENCY, this.#limit + 1 / SUCCESSES_PER_PLACE);
     if (outcome === "strained" && epoch === this.#epoch) {
-      this.#limit = Math.max(1, this.#limit / 2);
+      this.#limit = Math.max(MIN_CONCURRENCY, this.#limit / 2);
       this.#epoch++;
     }
     this.#active--;

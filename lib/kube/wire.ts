@@ -35,7 +35,7 @@ export interface Connection {
 }
 
 /**
- * - `untrusted`: a certificate or the proxy's refusal stands in the way, and trying again will not help.
+ * - `untrusted`: a certificate or the proxy's refusal stands in the way, which seldom passes.
  * - `unreachable`: no connection could be made.
  * - `unsent`: the server certainly did not act on the request.
  * - `cut`, `timeout`: it may have.

@@ -73,6 +73,11 @@ clusterTest("certificate files, token files and a Pod's account log in, and a wr
     await username(await as({ "client-certificate": t.write("c", cert), "client-key": t.write("k", key) })),
     "from-file",
   );
+  const mismatched = await as({
+    "client-certificate-data": btoa(cert),
+    "client-key-data": btoa(t.sandbox.serving.key),
+  });
+  await assert.rejects(username(mismatched), /do not belong together/);
   await assert.rejects(username(await as({ token: "wrong" })), { code: 401, message: "Unauthorized" });
 
   t.write("token", "expired");

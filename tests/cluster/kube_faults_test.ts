@@ -105,3 +105,12 @@ clusterTest("a slow list is named in one warning, and an abort ends it", async (
   assert.deepEqual((await lists).map(({ reason }) => reason), ["interrupted", "interrupted"]);
   assert.deepEqual(warnings, ["Listing configmaps (kind ConfigMap) is taking more than 5s"]);
 });
+
+clusterTest("an app's record is written ahead of hundreds of waiting ConfigMaps", async (t) => {
+  const { cluster, proxy } = await openProxied(t);
+  const record = await cluster.create(CONFIG_MAP, configMap(t, "app", { labels: { "kapp.k14s.io/is-app": "" } }));
+  const bulk = Array.from({ length: 300 }, (_, i) => cluster.update(CONFIG_MAP, configMap(t, `absent${i}`)));
+  await Promise.all([cluster.update(CONFIG_MAP, record), Promise.allSettled(bulk)]);
+  const place = proxy.requests.findIndex(({ path }) => path.endsWith("/app"));
+  assert.ok(place > 0 && place < 100, `it was request ${place}`);
+});
