@@ -1,5 +1,5 @@
 import { YamlError } from "../yaml/errors.ts";
-import type { AliasTally } from "../yaml/limits.ts";
+import type { Tally } from "../yaml/limits.ts";
 import { BAD_SEPARATOR, readYamlDocuments, type YamlDocument } from "../yaml/read.ts";
 import type { Candidate, Report } from "./problems.ts";
 
@@ -20,14 +20,14 @@ export function describeYamlError({ message, reason, line }: YamlError, source: 
 /** The documents of `text` that can be read. The others are reported. */
 export function documentsOf(
   text: string,
-  { source, problems, onWarning, aliases }: Report & { source: string; aliases?: AliasTally },
+  { source, problems, onWarning, tally }: Report & { source: string; tally?: Tally },
 ): Document[] {
   const onError = (error: YamlError) => problems.add(describeYamlError(error, source));
   try {
     const impostor = IMPOSTORS.find(([pattern]) => pattern.test(text));
     if (impostor) throw new YamlError(impostor[1]);
     return readYamlDocuments(text, {
-      aliases,
+      tally,
       onError,
       onWarning: ({ line, message }) => onWarning?.(`In ${source}, line ${line}: ${message}`),
     }).map(({ index, line, ...document }) => ({ ...document, origin: { source, document: index, line } }));

@@ -51,6 +51,7 @@ function secretOf(name: string, spec: Json | undefined, context: Context): Omit<
   const type = textField(spec, "_type");
   const entries = mapField(spec, "data");
   if (!type) context.complain(["_type"], "is missing; 'Opaque' is the usual type");
+  else if (/\s/.test(type)) context.complain(["_type"], "has spaces, which no type of Secret has");
   if (!entries) context.complain(["data"], "is missing or is not a map");
   if (!type || !entries) return undefined;
   const { data, decrypted } = openData(entries, context);

@@ -2,7 +2,7 @@ import { InputError } from "../resource/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { decodeText } from "../yaml/decode.ts";
 import { YamlError } from "../yaml/errors.ts";
-import type { AliasTally } from "../yaml/limits.ts";
+import { newTally, type Tally } from "../yaml/limits.ts";
 import { isEjson, sopsMac } from "./ciphertext.ts";
 import { describeYamlError, type Document, documentsOf } from "./documents.ts";
 import type { EjsonKeyOptions } from "./ejson_key.ts";
@@ -14,7 +14,7 @@ import { strayFile } from "./strays.ts";
 export type LoadOptions = SourceOptions & EjsonKeyOptions;
 export type LoadedFile = { source: string; manifests: Manifest[] };
 
-type Context = LoadOptions & Report & { aliases: AliasTally };
+type Context = LoadOptions & Report & { tally: Tally };
 
 async function textOf(source: Source): Promise<string> {
   try {
@@ -44,7 +44,10 @@ async function decrypt(documents: readonly Document[], context: Context): Promis
 
 async function loadFile(source: Source, context: Context): Promise<LoadedFile | undefined> {
   const { label, foundAs } = source;
-  const documents = documentsOf(await textOf(source), { ...context, source: label });
+  const text = await textOf(source);
+  // A command that failed before its `>` or `|` leaves this, and what it should have written would be pruned.
+  if (!/\S/.test(text)) context.onWarning?.(`Nothing was read from ${label}: it is empty`);
+  const documents = documentsOf(text, { ...context, source: label });
   const stray = foundAs && strayFile(foundAs, documents.map(({ value }) => value));
   if (stray) {
     if (!stray.skip) throw new InputError(`Reading ${label}: ${stray.reason}`);
@@ -63,7 +66,7 @@ async function loadFile(source: Source, context: Context): Promise<LoadedFile | 
  */
 export async function loadManifests(values: readonly string[], options: LoadOptions): Promise<LoadedFile[]> {
   const problems = new Problems();
-  const context = { ...options, problems, aliases: { values: 0, characters: 0 } };
+  const context = { ...options, problems, tally: newTally() };
   const sources = new Sources(options);
   const files: LoadedFile[] = [];
   for (const value of values) {

@@ -38,6 +38,7 @@ const CONTAINERS: Shape = [{
   image: "string",
   command: ["string"],
   args: ["string"],
+  ports: [{ containerPort: "number" }],
   env: [{ name: "string", value: "string" }],
 }];
 const POD_SPEC: Shape = {
@@ -48,12 +49,12 @@ const POD_SPEC: Shape = {
 };
 const TEMPLATE: Shape = { metadata: TAGS, spec: POD_SPEC };
 const SELECTOR: Shape = { matchLabels: STRING_MAP, matchExpressions: [{ key: "string", values: ["string"] }] };
-const WORKLOAD = { spec: { selector: SELECTOR, template: TEMPLATE } };
+const WORKLOAD = { spec: { replicas: "number", selector: SELECTOR, template: TEMPLATE } } satisfies Shape;
 
 const BODIES = new Map<string, Shape>([
   ["/ConfigMap", { data: STRING_MAP, binaryData: { "*": "base64" } }],
   ["/Secret", { type: "string", data: { "*": "base64" }, stringData: STRING_MAP }],
-  ["/Service", { spec: { selector: STRING_MAP } }],
+  ["/Service", { spec: { selector: STRING_MAP, ports: [{ port: "number", nodePort: "number" }] } }],
   ["/Pod", { spec: POD_SPEC }],
   ["/PodTemplate", { template: TEMPLATE }],
   ["/ReplicationController", { spec: { selector: STRING_MAP, template: TEMPLATE } }],
@@ -109,8 +110,9 @@ function typeName(value: Json): string {
 /** Never includes the value, which may be secret. */
 function complaint({ shape, found }: Mismatch): string {
   if (shape === "base64") return "base64 text; encode it, or put plain text under a Secret's 'stringData'";
+  if (shape === "number") return `a number, but found ${typeName(found)}; write it in digits, without quotes`;
   if (shape !== "string") {
-    const expected = shape === "number" ? "a number" : Array.isArray(shape) ? "a list" : "a map";
+    const expected = Array.isArray(shape) ? "a list" : "a map";
     return `${expected}, but found ${typeName(found)}; check its indentation, dashes and colons`;
   }
   const fix = typeof found === "object"

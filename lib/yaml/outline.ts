@@ -4,7 +4,7 @@
  */
 import { YamlError, type YamlWarning } from "./errors.ts";
 import { isObject, type Json, type JsonObject, setKey } from "./json.ts";
-import { type AliasTally, MAX_ALIAS_CHARACTERS, MAX_ALIAS_VALUES, MAX_DEPTH } from "./limits.ts";
+import { chargeAlias, MAX_DEPTH, type Tally } from "./limits.ts";
 import { MERGE_TAG, STANDARD_TAG } from "./schema.ts";
 
 /** The part of js-yaml's parser state that its listener is given. */
@@ -58,7 +58,7 @@ export class Outline {
   readonly #open: Node[] = [];
   readonly #sizes = new Map<Json, Size>();
 
-  constructor(private readonly firstLine: number, private readonly tally: AliasTally) {}
+  constructor(private readonly firstLine: number, private readonly tally: Tally) {}
 
   readonly listener = (event: string, parser: unknown): void => {
     const state = parser as ParserState;
@@ -119,12 +119,12 @@ export class Outline {
     if (node.hasValue && typeof result === "boolean" && !followsTrueOrFalse(state)) {
       this.warnings.push({ line: node.line, message: `an unquoted key is read as '${result}'; quote it to keep it` });
     }
-    if (kind === null && result !== null) this.#chargeAlias(node);
+    if (kind === null && result !== null) this.#finishAlias(node);
     else if (typeof result === "object" && result !== null) this.#finishCollection(node);
     return node;
   }
 
-  #chargeAlias(node: Node): void {
+  #finishAlias(node: Node): void {
     if (typeof node.value === "object") {
       const size = this.#sizes.get(node.value);
       if (!size) throw new YamlError("an alias refers to a value that contains it", node.line);
@@ -132,12 +132,7 @@ export class Outline {
       if (this.#open.length + size.depth > MAX_DEPTH) throw new YamlError(TOO_DEEP, node.line);
       this.hasAliases = true;
     }
-    this.tally.values += node.values;
-    this.tally.characters += node.characters;
-    if (this.tally.values > MAX_ALIAS_VALUES || this.tally.characters > MAX_ALIAS_CHARACTERS) {
-      const limit = `${MAX_ALIAS_VALUES.toLocaleString("en")} values or ${MAX_ALIAS_CHARACTERS / 2 ** 20} MiB`;
-      throw new YamlError(`aliases expand to more than the limit of ${limit}`, node.line);
-    }
+    chargeAlias(this.tally, node);
   }
 
   #finishCollection(node: Node): void {
@@ -154,6 +149,12 @@ export class Outline {
     for (const [key] of pairsOf(node)) {
       checkKey(key);
       const name = String(key.value);
+      if (name[0] === "\xa0") {
+        this.warnings.push({
+          line: key.line,
+          message: "no-break spaces (U+00A0) do not indent, and are part of the key",
+        });
+      }
       if (key.isMergeKey) merges = true;
       else if (seen.has(name)) {
         const advice = name === "kind" && this.#open.length === 0
@@ -174,9 +175,6 @@ function itemAt({ value, children }: Node, index: number): Node | undefined {
 function checkKey({ value, line }: Node): void {
   if (isObject(value)) throw new YamlError(UNRENDERED, line);
   if (Array.isArray(value)) throw new YamlError("a list cannot be a key; quote it if it is text", line);
-  if (typeof value === "string" && value[0] === "\xa0") {
-    throw new YamlError("the line is indented with no-break spaces (U+00A0); use ordinary spaces", line);
-  }
 }
 
 /** In kubectl a merge overrides the keys written before it. In js-yaml it does not. */

@@ -3,8 +3,9 @@
 import { load, type LoadOptions, YAMLException } from "js-yaml";
 import { YamlError, type YamlWarning } from "./errors.ts";
 import { clone, type Json } from "./json.ts";
-import { type AliasTally, MAX_DEPTH, MAX_DOCUMENTS, MAX_INPUT_BYTES } from "./limits.ts";
+import { chargeText, MAX_DEPTH, MAX_DOCUMENTS, newTally, type Tally } from "./limits.ts";
 import { Outline } from "./outline.ts";
+import { fillEmptyItems, unescapeApostrophes, withoutFillers } from "./repairs.ts";
 import { KUBECTL_SCHEMA } from "./schema.ts";
 import { type Chunk, contentStart, countLines, splitDocuments, splitJsonStream } from "./split.ts";
 import { syntaxError } from "./syntax_error.ts";
@@ -16,7 +17,7 @@ export type YamlDocument = {
   index: number;
   /** The first line that is not blank or a comment, from 1. */
   line: number;
-  /** The document as written, from that line on. */
+  /** The document's text, from that line on. */
   text: string;
   /** Shares no part with itself or with another document. */
   value: Json;
@@ -28,11 +29,13 @@ export type ReadOptions = {
   onWarning?: (warning: YamlWarning) => void;
   /** Takes each bad document's error, so that reading goes on. Without it the first is thrown. */
   onError?: (error: YamlError) => void;
-  aliases?: AliasTally;
+  tally?: Tally;
 };
 
 /** kubectl's words for text after `---`. */
 export const BAD_SEPARATOR = "invalid Yaml document separator";
+
+const WARNINGS_PER_DOCUMENT = 20;
 
 // Outline bounds merges along with every other use of an alias.
 const PARSER = { schema: KUBECTL_SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: -1 } as LoadOptions;
@@ -50,7 +53,7 @@ const NEEDS_OUTLINE = new RegExp(
   "i",
 );
 
-function parseOutlined(chunk: Chunk, tally: AliasTally = { values: 0, characters: 0 }): [Json, Outline] {
+function parseOutlined(chunk: Chunk, tally: Tally = newTally()): [Json, Outline] {
   const outline = new Outline(chunk.line, tally);
   try {
     const value = load(chunk.text, { ...PARSER, json: true, listener: outline.listener }) as Json;
@@ -60,7 +63,7 @@ function parseOutlined(chunk: Chunk, tally: AliasTally = { values: 0, characters
   }
 }
 
-function parse(chunk: Chunk, { aliases, onWarning }: ReadOptions): Json {
+function parse(chunk: Chunk, { tally, onWarning }: ReadOptions): Json {
   if (!NEEDS_OUTLINE.test(chunk.text)) {
     try {
       return load(chunk.text, PARSER) as Json;
@@ -69,8 +72,8 @@ function parse(chunk: Chunk, { aliases, onWarning }: ReadOptions): Json {
       if (error.reason !== "duplicated mapping key") throw syntaxError(error, chunk);
     }
   }
-  const [value, outline] = parseOutlined(chunk, aliases);
-  for (const warning of outline.warnings) onWarning?.(warning);
+  const [value, outline] = parseOutlined(chunk, tally);
+  for (const warning of outline.warnings.slice(0, WARNINGS_PER_DOCUMENT)) onWarning?.(warning);
   return value;
 }
 
@@ -78,20 +81,21 @@ function readDocument(chunk: Chunk, index: number, options: ReadOptions): YamlDo
   if (chunk.badMarker) throw new YamlError(`${BAD_SEPARATOR}: only a comment may follow it`, chunk.line - 1);
   const start = contentStart(chunk.text);
   if (start < 0) return undefined;
-  const body = { text: chunk.text.slice(start), line: chunk.line + countLines(chunk.text.slice(0, start)) };
+  const text = chunk.text.slice(start);
+  const line = chunk.line + countLines(chunk.text.slice(0, start));
+  const repaired = { text: fillEmptyItems(unescapeApostrophes(text)), line };
+  const value = parse(repaired, options) ?? null;
   let outline: Outline | undefined;
-  const lineOf: YamlDocument["lineOf"] = (path) => (outline ??= parseOutlined(body)[1]).lineOf(path);
-  return { index, ...body, value: parse(body, options) ?? null, lineOf };
+  const lineOf: YamlDocument["lineOf"] = (path) => (outline ??= parseOutlined(repaired)[1]).lineOf(path);
+  return { index, line, text, value: repaired.text === text ? value : withoutFillers(value), lineOf };
 }
 
 /** The documents of a YAML stream, or the objects of a JSON stream. Throws `YamlError`. */
 export function readYamlDocuments(text: string, options: ReadOptions = {}): YamlDocument[] {
-  if (text.length > MAX_INPUT_BYTES) {
-    throw new YamlError(`the text is larger than the limit of ${MAX_INPUT_BYTES / 2 ** 20} MiB`);
-  }
   // Files joined with `cat` have a byte order mark where each began.
   const plain = text.replace(/\r\n?/g, "\n").replace(/(?<![^\n])\ufeff+/g, "");
-  const shared = { ...options, aliases: options.aliases ?? { values: 0, characters: 0 } };
+  const shared = { ...options, tally: options.tally ?? newTally() };
+  chargeText(shared.tally, plain);
   const documents: YamlDocument[] = [];
   let index = 0;
   for (const whole of splitDocuments(plain)) {
