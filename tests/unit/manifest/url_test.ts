@@ -1,0 +1,63 @@
+import assert from "node:assert/strict";
+import { configMap, load, refusal } from "./loading.ts";
+
+function serve(handler) {
+  const stop = new AbortController();
+  const server = Deno.serve({ hostname: "127.0.0.1", port: 0, signal: stop.signal, onListen() {} }, handler);
+  const close = () => (stop.abort(), server.finished);
+  return { host: `127.0.0.1:${server.addr.port}`, [Symbol.asyncDispose]: close };
+}
+
+Deno.test("a URL's credentials are sent to its own server only, and are not shown", async () => {
+  const seen = [];
+  await using other = serve((
+    request,
+  ) => (seen.push(request.headers.get("authorization")), new Response(configMap("a"))));
+  await using first = serve((request) => {
+    seen.push(request.headers.get("authorization"), new URL(request.url).search);
+    return Response.redirect(`http://${other.host}/`);
+  });
+  const { files, names } = await load([`http://ci:hunter%402@${first.host}/app.yml?token=hunter2`]);
+  assert.deepEqual(names, ["a"]);
+  assert.equal(files[0].source, `HTTP URL 'http://${first.host}/app.yml?<redacted>'`);
+  assert.deepEqual(seen, [`Basic ${btoa("ci:hunter@2")}`, "?token=hunter2", null]);
+});
+
+Deno.test("a failed request names its cause and no credential", async () => {
+  await using server = serve(({ url }) =>
+    url.includes("loop") ? Response.redirect(url) : new Response("hunter2", { status: 404 })
+  );
+  const closed = serve(() => new Response());
+  await closed[Symbol.asyncDispose]();
+  const cases = [
+    [`http://${server.host}/a.yml`, /^Requesting URL 'http:\/\/127.0.0.1:\d+\/a.yml': 404 Not Found$/],
+    [`http://ci:hunter2@${server.host}/loop?key=hunter2`, /redirect/i],
+    [`http://ci:hunter2@${closed.host}/?key=hunter2`, /refused/i],
+    [`http://ci:hunter2/x@${closed.host}/`, /must be percent-encoded/],
+    [`ftp://ci:hunter2@${closed.host}/a.yml`, /only http:\/\/ and https:\/\//],
+  ];
+  for (const [url, expected] of cases) {
+    const message = await refusal([url]);
+    assert.match(message, expected);
+    assert.doesNotMatch(message, /hunter2/);
+  }
+});
+
+Deno.test("a body that stalls, or never ends, meets a limit", async () => {
+  const chunk = new Uint8Array(2 ** 20);
+  await using server = serve(({ url }) =>
+    new Response(new ReadableStream(url.endsWith("stall") ? {} : { pull: (stream) => stream.enqueue(chunk) }))
+  );
+  assert.match(await refusal([`http://${server.host}/stall`], { urlTimeout: 50 }), /not finished within 50ms$/);
+  assert.match(await refusal([`http://${server.host}/endless`]), /limit of 128 MiB$/);
+});
+
+Deno.test("a body that is cut short is not taken for the whole file", async () => {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  const message = refusal([`http://127.0.0.1:${listener.addr.port}/`]);
+  const connection = await listener.accept();
+  await connection.read(new Uint8Array(4096));
+  await connection.write(new TextEncoder().encode(`HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n${configMap("a")}`));
+  connection.close();
+  assert.match(await message, /^Requesting URL/);
+});
