@@ -92,6 +92,10 @@ function predict(sent: Value, place: Place): Value {
   if (sent === live) return sent;
   if (typeof sent !== "object" && equal(sent, original) && isUntouched(place)) return live;
   if (isObject(sent) && isObject(live)) return predictMap(sent, live, place);
+  if (sent === undefined && isObject(live) && isLooseMap(place.under)) {
+    const restored = predictMap({}, live, place);
+    return Object.keys(restored).length > 0 ? restored : undefined;
+  }
   return Array.isArray(sent) && Array.isArray(live) ? predictList(sent, live, place) : sent;
 }
 

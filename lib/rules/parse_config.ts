@@ -4,7 +4,7 @@ import { describeOrigin, type Manifest } from "../resource/manifest.ts";
 import { LABEL } from "../resource/names.ts";
 import { describe, type Resource } from "../resource/resource.ts";
 import { clone, type Json } from "../yaml/json.ts";
-import { readYamlValue } from "../yaml/read.ts";
+import { readYamlValue, YamlError } from "../yaml/read.ts";
 import { BUILT_IN_CONFIG } from "./built_in.ts";
 import { type Config, CONFIG_API_VERSION } from "./config.ts";
 import { ConfigNode } from "./config_node.ts";
@@ -27,7 +27,12 @@ function unwrap(holder: Resource): Json {
   }
   const text = textField(holder, "data", CONFIG_MAP_KEY);
   if (text === undefined) throw new InputError(`Expected to find the key '${CONFIG_MAP_KEY}' under data`);
-  return within(`Reading '${CONFIG_MAP_KEY}'`, () => readYamlValue(text));
+  try {
+    return readYamlValue(text);
+  } catch (cause) {
+    if (!(cause instanceof YamlError)) throw cause;
+    throw new InputError(`Reading '${CONFIG_MAP_KEY}': ${cause.message}`, { cause });
+  }
 }
 
 function readConfig({ resource, origin }: Manifest, warnings: string[]): Config {

@@ -1,0 +1,88 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { rebase } from "../../../lib/diff/rebase.ts";
+import { requireYtt, yttProgram } from "../../../lib/planner/ytt_program.ts";
+import { runOverlay, runWaitFunction } from "../../../lib/rules/ytt.ts";
+import { contextWith, object } from "../diff/support.ts";
+
+const OVERLAY = `#@ load("@ytt:data", "data")
+#@ load("@ytt:overlay", "overlay")
+#@overlay/match by=overlay.all
+---
+data:
+  #@overlay/match missing_ok=True
+  serial: #@ data.values.existing.data.serial
+`;
+const RULE = { resourceMatchers: [{ allMatcher: {} }], ytt: { overlayContractV1: { "overlay.yml": OVERLAY } } };
+const { config } = contextWith(JSON.stringify({ rebaseRules: [RULE] }));
+const manifest = object("v1/ConfigMap", "data: {colour: blue}");
+const live = object("v1/ConfigMap", String.raw`{metadata: {uid: u1}, data: {serial: "a\u2028b\x85"}}`);
+
+Deno.test("an overlay gets its text as an argument and the objects, escaped, on standard input", () => {
+  let call;
+  const ytt = (args, stdin) => {
+    call = { args, stdin };
+    return JSON.stringify(live);
+  };
+  assert.deepEqual(rebase(manifest, live, { config, ytt }), live);
+  assert.deepEqual(call.args.toSpliced(1, 1), ["--bulk-in", "--data-values-file", "-", "-o", "json"]);
+  assert.deepEqual(JSON.parse(call.args[1]).files, [
+    { name: "resource.yml", data: '#@ load("@ytt:data", "data")\n--- #@ data.values._current\n' },
+    { name: "overlay.yml", data: OVERLAY },
+  ]);
+  assert.ok(call.stdin.includes(String.raw`"a\u2028b\u0085"`));
+  assert.deepEqual(JSON.parse(call.stdin), {
+    existing: live,
+    new: manifest,
+    _current: { ...manifest, metadata: live.metadata },
+  });
+});
+
+Deno.test("an overlay must give exactly one resource", () => {
+  for (const output of ["", "{}", JSON.stringify(live).repeat(2)]) {
+    assert.throws(() => runOverlay(() => output, OVERLAY, {}), /exactly one resource/);
+  }
+});
+
+Deno.test("a wait function's answer has defaults and is checked", () => {
+  const answer = (result) => runWaitFunction(() => JSON.stringify({ result }), "", live);
+  assert.deepEqual(answer({ done: true }), { done: true, successful: false, unblockChanges: false, message: "" });
+  assert.throws(() => answer({ done: "false" }), /True or False for 'done'/);
+  assert.throws(() => answer(null), /to return a dict/);
+});
+
+Deno.test("ytt is required only by rules that use it", () => {
+  requireYtt(contextWith().config, {});
+  assert.throws(() => requireYtt(config, { PATH: "." }), /no 'ytt' program on the PATH/);
+});
+
+Deno.test(
+  "the program on the PATH is run, and its complaint is reported",
+  { ignore: Deno.build.os === "windows" },
+  () => {
+    const directory = Deno.makeTempDirSync();
+    try {
+      const script = '#!/bin/sh\nread -r line\n[ "$1" = ok ] || { echo "bad template" >&2; exit 1; }\necho "$line"\n';
+      Deno.writeTextFileSync(join(directory, "ytt"), script, { mode: 0o755 });
+      const run = yttProgram({ PATH: directory });
+      assert.equal(run(["ok"], "input\n"), "input\n");
+      assert.throws(() => run(["fail"], "input\n"), { message: "Running ytt: bad template" });
+    } finally {
+      Deno.removeSync(directory, { recursive: true });
+    }
+  },
+);
+
+const absent = spawnSync("ytt", ["version"]).status !== 0;
+Deno.test("the real ytt runs both contracts (skipped unless it is on the PATH)", { ignore: absent }, () => {
+  const ytt = yttProgram(Deno.env.toObject());
+  assert.deepEqual(rebase(manifest, live, { config, ytt }).data, { ...manifest.data, ...live.data });
+  const source = 'def is_done(resource):\n  return {"done": True, "message": resource.metadata.uid}\nend\n';
+  assert.deepEqual(runWaitFunction(ytt, source, live), {
+    done: true,
+    successful: false,
+    unblockChanges: false,
+    message: "u1",
+  });
+});
