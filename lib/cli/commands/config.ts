@@ -4,6 +4,7 @@ import { InputError } from "../../resource/errors.ts";
 import { flagsOf, fullName } from "../command.ts";
 import { effectiveFlags } from "../effective_flags.ts";
 import { fileOperation } from "../files.ts";
+import type { Flag } from "../flags/flag.ts";
 import { formatValue } from "../flags/values.ts";
 import { namedCommand } from "../help.ts";
 import type { Invocation } from "../invocation.ts";
@@ -22,11 +23,13 @@ export async function runConfigShow({ line, flags: own, host: { env }, output }:
   const { flags, notice, warnings } = await effectiveFlags(command, { given: line.given, env });
   if (notice) output.notice(notice);
   for (const warning of warnings) output.warning(warning);
-  const settings = accepted.map((flag) => {
+  // What is set comes last, where it stays on the screen.
+  const rank = (flag: Flag) => `${Number(flags.isSet(flag.name))} ${flag.name}`;
+  const settings = accepted.toSorted((a, b) => rank(a) < rank(b) ? -1 : 1).map((flag) => {
     const { value, source } = flags.choice(flag.name);
     return { name: flag.name, value: flag.secret && value ? "(not shown)" : formatValue(flag, value), source };
   });
-  output.table(settingsTable(settings, { title: `Settings of '${fullName(command)}'` }));
+  output.table({ ...settingsTable(settings, { title: `Settings of '${fullName(command)}'` }), sortBy: undefined });
 }
 
 export function runConfigInit({ flags, output }: Invocation): void {
@@ -37,7 +40,7 @@ export function runConfigInit({ flags, output }: Invocation): void {
 }
 
 export function runConfigSchema({ output }: Invocation): void {
-  output.block(`${JSON.stringify(kappconfigSchema(), null, 2)}\n`);
+  output.block(`${JSON.stringify(kappconfigSchema(), null, 2)}\n`, { data: true });
 }
 
 /** Values are written as JSON, which is YAML that no name can turn into a number or a boolean. */

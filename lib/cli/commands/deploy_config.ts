@@ -3,5 +3,5 @@ import { writeYaml } from "../../yaml/write.ts";
 import type { Invocation } from "../invocation.ts";
 
 export function runDeployConfig({ output }: Invocation): void {
-  output.block(`---\n${writeYaml(builtInConfigDocument())}`);
+  output.block(`---\n${writeYaml(builtInConfigDocument())}`, { data: true });
 }

@@ -93,5 +93,5 @@ export const SHELLS = [...SCRIPTS.keys()];
 export function runCompletion({ line: { operands: [shell] }, output }: Invocation): void {
   const script = SCRIPTS.get(shell);
   if (!script) throw new InputError(`invalid argument ${JSON.stringify(shell)} for "kapp completion"`);
-  output.block(script);
+  output.block(script, { data: true });
 }

@@ -26,6 +26,10 @@ export const APPLY_FLAGS: FlagSet = {
       help: "Stop at the first failed wait. If false, carry on and report all failures at the end.",
     }),
     flag("wait", "bool", { setting: "wait", help: "Wait for each change to settle." }),
+    flag("wait-explain", "bool", {
+      setting: "waitExplain",
+      help: "Say why a wait goes on or fails, from events, container states and logs.",
+    }),
     flag("wait-ignored", "bool", { setting: "waitIgnored", help: "Also wait for resources that the cluster made." }),
     flag("wait-timeout", "duration", { setting: "waitTimeout", help: "Limit on waiting." }),
     flag("wait-resource-timeout", "duration", {

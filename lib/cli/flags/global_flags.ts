@@ -23,7 +23,6 @@ export const GLOBAL_FLAGS: FlagSet = {
     flag("column", "list", { help: "Show only these table columns." }),
     flag("progress", "string", {
       default: "auto",
-      compat: "plain",
       choices: ["auto", "plain", "quiet", "json"],
       help: "How work is reported. auto is a live summary on a terminal and plain lines elsewhere.",
     }),
