@@ -1,10 +1,12 @@
-import { onAbort, type Signals, sleep } from "./abort.ts";
+import { onAbort, type Signals } from "./abort.ts";
 
 const MAX_CONCURRENCY = 64;
 /** More than one, so that a single stalled request never holds up all others. */
 const MIN_CONCURRENCY = 2;
 /** Successes that earn one more place after the limit was lowered. */
 const SUCCESSES_PER_PLACE = 4;
+/** Carvel kapp's default. */
+const QPS_WITH_ONLY_BURST = 1000;
 
 export type RateLimit = { qps?: number; burst?: number };
 
@@ -25,27 +27,19 @@ export class Throttle {
   #epoch = 0;
   #tokens: number;
   #refilledAt = performance.now();
+  #refill?: ReturnType<typeof setTimeout>;
 
-  /** With only one of `qps` and `burst`, the other is 1000, as in Carvel kapp. With neither there is no rate limit. */
+  /** `burst` defaults to one second's worth of `qps`. With neither there is no rate limit. */
   constructor({ qps, burst }: RateLimit = {}) {
-    this.#qps = qps ?? (burst === undefined ? 0 : 1000);
-    this.#tokens = this.#burst = Math.max(1, burst ?? 1000);
+    this.#qps = qps ?? (burst === undefined ? 0 : QPS_WITH_ONLY_BURST);
+    this.#tokens = this.#burst = Math.max(1, burst ?? this.#qps);
   }
 
   async acquire(lane: string, signals: Signals): Promise<Release> {
     for (const signal of signals) signal?.throwIfAborted();
-    if (this.#active < Math.floor(this.#limit)) this.#active++;
-    else await this.#queue(lane, signals);
+    if (this.#lanes.size > 0 || !this.#admit()) await this.#queue(lane, signals);
     const epoch = this.#epoch;
-    const release: Release = (outcome) => this.#release(outcome, epoch);
-    try {
-      // Tokens go to whoever looks first, so waiting here never commits a request to a place far back in a line.
-      while (this.#qps > 0 && !this.#takeToken()) await sleep((1 - this.#tokens) * 1000 / this.#qps, signals);
-    } catch (error) {
-      release("other");
-      throw error;
-    }
-    return release;
+    return (outcome) => this.#release(outcome, epoch);
   }
 
   #queue(name: string, signals: Signals): Promise<void> {
@@ -55,6 +49,7 @@ export class Throttle {
         for (const withdraw of withdrawals) withdraw();
         lane.delete(start);
         if (lane.size === 0) this.#lanes.delete(name);
+        if (this.#lanes.size === 0) clearTimeout(this.#refill);
       };
       const start = () => {
         leave();
@@ -77,21 +72,36 @@ export class Throttle {
       this.#epoch++;
     }
     this.#active--;
-    while (this.#lanes.size > 0 && this.#active < Math.floor(this.#limit)) {
+    this.#dispatch();
+  }
+
+  #dispatch(): void {
+    while (this.#lanes.size > 0 && this.#admit()) {
       const [[name, lane]] = this.#lanes;
       const [start] = lane;
       this.#lanes.delete(name);
       this.#lanes.set(name, lane);
-      this.#active++;
       start();
     }
   }
 
+  /** Takes a place, if there is one and the rate allows. */
+  #admit(): boolean {
+    if (this.#active >= Math.floor(this.#limit) || (this.#qps > 0 && !this.#takeToken())) return false;
+    this.#active++;
+    return true;
+  }
+
+  /** Without a token, arranges to dispatch when the next is due. */
   #takeToken(): boolean {
     const now = performance.now();
     this.#tokens = Math.min(this.#burst, this.#tokens + (now - this.#refilledAt) * this.#qps / 1000);
     this.#refilledAt = now;
-    if (this.#tokens < 1) return false;
+    if (this.#tokens < 1) {
+      clearTimeout(this.#refill);
+      this.#refill = setTimeout(() => this.#dispatch(), Math.ceil((1 - this.#tokens) * 1000 / this.#qps));
+      return false;
+    }
     this.#tokens--;
     return true;
   }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { Throttle } from "../../../lib/kube/throttle.ts";
+import { until } from "../../support/until.ts";
 
 const settled = () => new Promise((resolve) => setTimeout(resolve));
 
@@ -46,4 +47,14 @@ Deno.test("Throttle refills its tokens", async () => {
   const { started, outcomes } = crowd(new Throttle({ qps: 500, burst: 1 }), Array(10).fill("a"));
   await outcomes;
   assert.equal(started.length, 10);
+});
+
+Deno.test("Throttle keeps to a rate given alone, and lanes still take turns under it", async () => {
+  const stop = new AbortController();
+  const { started, outcomes } = crowd(new Throttle({ qps: 20 }), [...Array(60).fill("bulk"), "lone"], stop.signal);
+  await until("the lone request starts", () => started.some(({ lane }) => lane === "lone"));
+  stop.abort();
+  await outcomes;
+  assert.ok(started.findIndex(({ lane }) => lane === "lone") < 30);
+  assert.ok(started.length >= 22);
 });
