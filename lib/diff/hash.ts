@@ -1,6 +1,8 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
+import { cached } from "../resource/collections.ts";
 import type { Resource } from "../resource/resource.ts";
-import { equal, getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import type { Config } from "../rules/config.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
 import { writeOperations } from "../yaml/write.ts";
 import type { DiffContext } from "./context.ts";
 import { sortKeys } from "./key_order.ts";
@@ -53,6 +55,16 @@ function operationsBetween(live: Resource, rebased: Resource): Operation[] {
   return operations;
 }
 
+/** Objects of one kind mostly get the same defaults, and so the same operations. */
+const digests = new WeakMap<Config, Map<string, string>>();
+const MOST_DIGESTS = 1000;
+
+function digestOf(operations: Operation[], config: Config): string {
+  let known = digests.get(config);
+  if (!known || known.size >= MOST_DIGESTS) digests.set(config, known = new Map());
+  return cached(known, stringifyJson(operations), () => hash("md5", writeOperations(operations)));
+}
+
 /**
  * The `original-diff-md5` annotation: a digest of what the server and others have done to `original`. It must equal
  * Carvel kapp's to the byte, so both kinds of exclusion rule ignore their matchers here.
@@ -64,5 +76,5 @@ export function originalHash(live: Resource, original: Resource, context: DiffCo
     config.diffAgainstExistingFieldExclusionRules,
   );
   const right = rebase(originalOf(original, config), left, context);
-  return createHash("md5").update(writeOperations(operationsBetween(left, right))).digest("hex");
+  return digestOf(operationsBetween(left, right), config);
 }
