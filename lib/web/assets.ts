@@ -8,6 +8,7 @@ import dom from "./page/dom.js" with { type: "text" };
 import driftView from "./page/drift_view.js" with { type: "text" };
 import forest from "./page/forest.js" with { type: "text" };
 import graph from "./page/graph.js" with { type: "text" };
+import graphLayout from "./page/graph_layout.js" with { type: "text" };
 import historyView from "./page/history_view.js" with { type: "text" };
 import keyboard from "./page/keyboard.js" with { type: "text" };
 import logPane from "./page/log_pane.js" with { type: "text" };
@@ -36,6 +37,7 @@ const SCRIPTS = {
   "drift_view.js": driftView,
   "forest.js": forest,
   "graph.js": graph,
+  "graph_layout.js": graphLayout,
   "history_view.js": historyView,
   "keyboard.js": keyboard,
   "log_pane.js": logPane,

@@ -1,7 +1,9 @@
 // @ts-check
 /** @import { Batch, OrderedChange } from "../wire.ts" */
+/** @import { Slot } from "./graph_layout.js" */
 import { changeTag } from "./code.js";
 import { arrange, h } from "./dom.js";
+import { columnsOf } from "./graph_layout.js";
 import { linkWith } from "./route.js";
 import { resourceName } from "./widgets.js";
 import { counted, keyOf, matcher, searchText } from "./words.js";
@@ -18,25 +20,25 @@ const PORT = 16;
  */
 export function graph(batches, { showOperations, signal }) {
   const boxes = batches.map((batch) => box(batch, showOperations));
-  const edges = batches.flatMap(({ after }, to) =>
-    after.map((from) => ({ from, to, path: document.createElementNS(SVG, "path") }))
+  const columns = columnsOf(batches);
+  const slots = columns.flat();
+  const lanes = new Map(slots.filter(({ isLane }) => isLane).map((slot) => [slot, h("div", { class: "lane" })]));
+  const elementOf = (/** @type {Slot} */ slot) => lanes.get(slot) ?? boxes[slot.batch].element;
+  const edges = slots.flatMap((to) =>
+    to.after.map((from) => ({ from, to, path: document.createElementNS(SVG, "path") }))
   );
   const wires = document.createElementNS(SVG, "svg");
   wires.ariaHidden = "true";
   for (const { path } of edges) wires.append(path);
-  const columns = [...Map.groupBy(boxes, (_, index) => batches[index].step)].sort(([a], [b]) => a - b)
-    .map(([step, members]) =>
-      h("section", { class: "step" }, [h("h2", {}, `Step ${step + 1}`), ...members.map(({ element }) => element)])
-    );
-  const canvas = h("div", { class: "graph" }, [wires, ...columns]);
+  const steps = columns.map((column, step) =>
+    h("section", { class: "step" }, [h("h2", {}, `Step ${step + 1}`), ...column.map(elementOf)])
+  );
+  const canvas = h("div", { class: "graph" }, [wires, ...steps]);
 
   function drawEdges() {
-    const places = boxes.map(({ element }) => ({
-      left: element.offsetLeft,
-      right: element.offsetLeft + element.offsetWidth,
-      y: element.offsetTop + PORT,
-    }));
-    for (const { from, to, path } of edges) path.setAttribute("d", wire(places[from], places[to]));
+    // Everything is measured before anything is drawn, or each edge would lay the page out again.
+    const shapes = edges.map(({ from, to }) => wire(elementOf(from), elementOf(to)));
+    edges.forEach(({ path }, index) => path.setAttribute("d", shapes[index]));
   }
   const resizes = new ResizeObserver(drawEdges);
   for (const { element } of boxes) resizes.observe(element);
@@ -50,22 +52,28 @@ export function graph(batches, { showOperations, signal }) {
       const related = focus < 0 ? undefined : relatives(batches, focus);
       const matches = matcher(search);
       boxes.forEach((box, index) => box.show({ matches, selected, faded: related?.has(index) === false }));
-      for (const { from, to, path } of edges) {
-        path.classList.toggle("lit", Boolean(related?.has(from) && related.has(to)));
+      const lit = new Set(slots.filter(({ batch, isLane }) => !isLane && related?.has(batch)));
+      for (const { from, to } of edges.toReversed()) {
+        if (from.isLane && lit.has(to) && related?.has(from.batch)) lit.add(from);
       }
+      for (const { from, to, path } of edges) path.classList.toggle("lit", lit.has(from) && lit.has(to));
       requestAnimationFrame(() => canvas.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" }));
     },
   };
 }
 
 /**
- * @param {{ right: number; y: number }} from
- * @param {{ left: number; y: number }} to
+ * A curve that ends in an arrowhead at a box, or goes on across a lane.
+ *
+ * @param {HTMLElement} from
+ * @param {HTMLElement} to
  */
 function wire(from, to) {
-  const middle = (from.right + to.left) / 2;
-  const curve = `M${from.right},${from.y} C${middle},${from.y} ${middle},${to.y} ${to.left - 1},${to.y}`;
-  return `${curve} m-5,-4 l5,4 l-5,4`;
+  const [y1, y2] = [from, to].map(({ offsetTop, offsetHeight }) => offsetTop + Math.min(PORT, offsetHeight / 2));
+  const [x1, x2] = [from.offsetLeft + from.offsetWidth, to.offsetLeft];
+  const middle = (x1 + x2) / 2;
+  const ending = to.matches(".lane") ? `h${to.offsetWidth}` : "m-6,-4 l5,4 l-5,4";
+  return `M${x1},${y1} C${middle},${y1} ${middle},${y2} ${x2},${y2} ${ending}`;
 }
 
 /**

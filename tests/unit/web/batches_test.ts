@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { batchesOf } from "../../../lib/web/batches.ts";
+import { columnsOf } from "../../../lib/web/page/graph_layout.js";
 
 function plan(names, { groups = [], waitsFor }) {
   const ref = (name) => ({ apiVersion: "v1", kind: "ConfigMap", namespace: "shop", name });
@@ -56,4 +57,11 @@ Deno.test("batchesOf() keeps exactly the order that the graph has", () => {
     });
   });
   fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+Deno.test("columnsOf() takes a long edge through a lane of its own, level with where it starts", () => {
+  const batches = batchesOf(plan("abcde", { waitsFor: [[], [], [1], [2], [0, 3]] }));
+  const name = ({ batch, isLane }) => (isLane ? "-" : "") + batches[batch].changes[0].ref.name;
+  const columns = columnsOf(batches).map((column) => column.map((slot) => `${name(slot)}<${slot.after.map(name)}`));
+  assert.deepEqual(columns, [["a<", "b<"], ["-a<a", "c<b"], ["-a<-a", "d<c"], ["e<-a,d"]]);
 });
