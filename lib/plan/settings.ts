@@ -21,6 +21,8 @@ export type ApplySettings = {
   waitConcurrency: number;
   waitCustomResources: boolean;
   waitFailFast: boolean;
+  /** Looks up why a wait goes on or fails, in events, container states and logs. */
+  waitExplain: boolean;
   onConflict: "replan" | "fail";
   allowCascade: boolean;
   lock: boolean;
@@ -95,6 +97,7 @@ export const DELETE_DEFAULTS: DeleteSettings = {
   waitConcurrency: 16,
   waitCustomResources: true,
   waitFailFast: true,
+  waitExplain: true,
   onConflict: "replan",
   allowCascade: false,
   lock: true,
@@ -142,6 +145,7 @@ export const COMPAT_SETTINGS = {
   labelScoping: "always",
   waitCustomResources: false,
   waitFailFast: false,
+  waitExplain: false,
   lock: false,
   rollbackRevisions: 0,
 } as const satisfies Partial<DeploySettings>;

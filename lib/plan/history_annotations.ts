@@ -1,0 +1,40 @@
+import { Buffer } from "node:buffer";
+import type { DiffContext } from "../diff/context.ts";
+import { originalHash } from "../diff/hash.ts";
+import { encodeOriginal, originalOf } from "../diff/original.ts";
+import { withoutHistory } from "../diff/strip.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { annotation, hasAnnotation, type Resource, withAnnotations } from "../resource/resource.ts";
+import { identityOf } from "./identity.ts";
+
+/** The server's limit on all annotations together, less room for those that controllers add later. */
+const ANNOTATION_BUDGET = 256 * 1024 - 1024;
+
+export function withIdentity(body: Resource): Resource {
+  return withAnnotations(body, { [ANNOTATION.identity]: identityOf(body) });
+}
+
+/** The hash that kapp would record for a manifest once the server stores it as `stored`. */
+export function hashFor(stored: Resource, manifest: Manifest, context: DiffContext): string {
+  return originalHash(withIdentity(stored), originalOf(manifest.resource, context.config), context);
+}
+
+/**
+ * `body` with its identity and, where they may be kept, `original` and its hash. They may not for decrypted input,
+ * which would be readable there, nor when they would not fit. Without `hash`, `body` is taken as what is stored.
+ */
+export function withHistory(body: Resource, manifest: Manifest, context: DiffContext & { hash?: string }): Resource {
+  const bare = withIdentity(withoutHistory(body));
+  if (manifest.decrypted || hasAnnotation(manifest.resource, ANNOTATION.disableOriginal)) return bare;
+  const original = encodeOriginal(manifest.resource, context.config);
+  const texts = [original, ...Object.entries(bare.metadata.annotations!).flat()];
+  if (texts.reduce((size, text) => size + Buffer.byteLength(text), 0) > ANNOTATION_BUDGET) return bare;
+  const hash = context.hash ?? hashFor(bare, manifest, context);
+  return withAnnotations(bare, { [ANNOTATION.original]: original, [ANNOTATION.originalHash]: hash });
+}
+
+export function sameHistory(a: Resource, b: Resource): boolean {
+  return [ANNOTATION.identity, ANNOTATION.original, ANNOTATION.originalHash]
+    .every((name) => annotation(a, name) === annotation(b, name));
+}

@@ -1,0 +1,104 @@
+import type { Manifest } from "../resource/manifest.ts";
+import type { Resource, ResourceRef } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+import type { AppRef, ChangeGraph, Op, WaitOp } from "./events.ts";
+import type { DeploySettings } from "./settings.ts";
+
+/** The label that marks an app's objects. */
+export type AppLabel = { key: string; value: string };
+
+export type Kind = { apiVersion: string; kind: string };
+
+/** One step of a plan, as plain data. Nothing in it is masked. */
+export type Change = {
+  op: Op;
+  wait: WaitOp;
+  ref: ResourceRef;
+  /** The strategy annotation's value for this op; empty for the default. */
+  strategy: string;
+  /** Selects the objects of the app that the change belongs to. */
+  selector: string;
+  /** Labelled and named as it is deployed. Absent for an object that left the manifests. */
+  manifest?: Manifest;
+  /** The object as it was read. For a deletion it may hold only metadata. */
+  live?: Resource;
+  /** For a new copy of a versioned resource, the copy before it. */
+  supersedes?: Resource;
+  /** The body to send, before kapp's own annotations are added. */
+  desired?: Resource;
+  /** The two sides of the diff that is shown, where they are not simply `live` and `desired`. */
+  sides?: { before: Resource; after: Resource };
+  /** The `original-diff-md5` of what the server predicted. */
+  hash?: string;
+  /** It is created ahead of the plan to hold the app's record, and then taken over. */
+  adopts?: boolean;
+  /** The server will not update the object in place, and the strategy allows a replace. */
+  replace?: boolean;
+  /** Its unknown fields were already deployed, so they only warn. */
+  lenient?: boolean;
+  /** A refusal may rest on another change of the plan, so it is retried for a while. */
+  provisional?: boolean;
+  /** The planning account could not read the object, so it is compared only when the plan is applied. */
+  unread?: boolean;
+  /** The server's final refusal, where the rest of the plan was told to go ahead regardless. */
+  refused?: string;
+};
+
+/** What the executor needs, for a deploy or a delete. */
+export type ChangeSet = {
+  changes: Change[];
+  graph: ChangeGraph;
+  /** By `group/Kind`, the `resourceVersion` of the list that the plan was made from, for watches to go on from. */
+  listedAt: Record<string, string>;
+};
+
+/** The app record as a plan found it, to tell whether anything has deployed the app since. */
+export type RecordStamp = { uid: string; lastChange: string };
+
+/** A server's URL, and some objects whose UIDs no other cluster has. */
+export type ClusterMark = { server: string; witnesses: (ResourceRef & { uid: string })[] };
+
+/** Everything that a deploy will do. Making one writes nothing. */
+export type Plan = ChangeSet & {
+  id: string;
+  app: AppRef;
+  label: AppLabel;
+  /** Absent for a new app and for a `label:` app. */
+  record?: RecordStamp;
+  settings: DeploySettings;
+  userConfigs: Config[];
+  /** The input after namespace placement and filtering, which is what a revision stores. */
+  manifests: Manifest[];
+  /** Unchanged objects whose `original`, hash or identity is stale. They are rewritten without being listed. */
+  refreshes: Change[];
+  /** The namespaces of the manifests before filtering, with `(cluster)`. */
+  namespaces: string[];
+  /** The kinds and namespaces of the app's objects as found, which the record must cover until they are pruned. */
+  found: { kinds: Kind[]; namespaces: string[] };
+  /** Whether objects outside `manifests` stay in the app, as after `--patch` or a filter. */
+  partial: boolean;
+  /** Kinds that could not be listed, and so may still have objects to prune. */
+  unlisted: string[];
+  /** Whether any manifest asks for its pods' logs. */
+  wantsLogs: boolean;
+  /** In a saved plan, what tells its cluster from any other. */
+  cluster?: ClusterMark;
+};
+
+export function isUpsert({ op }: { op: Op }): boolean {
+  return op === "create" || op === "update" || op === "exists";
+}
+
+/** A deletion that removes the object, rather than one that only lets go of it. */
+export function destroys(change: Change): boolean {
+  return change.op === "delete" && change.strategy !== "orphan";
+}
+
+/** As a change record describes a deploy. */
+export function describeChanges(changes: readonly Change[]): string {
+  const ops = ["create", "delete", "update", "noop", "exists"]
+    .map((op) => `${changes.filter((change) => change.op === op).length} ${op}`);
+  const waits = ["reconcile", "delete", "noop"]
+    .map((wait) => `${changes.filter((change) => change.wait === wait).length} ${wait}`);
+  return `update: Op: ${ops.join(", ")} / Wait to: ${waits.join(", ")}`;
+}

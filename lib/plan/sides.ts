@@ -1,0 +1,54 @@
+// Which two objects the diff of an update compares.
+import type { DiffContext } from "../diff/context.ts";
+import { comparable, type Edit, editsBetween } from "../diff/edits.ts";
+import { rebase } from "../diff/rebase.ts";
+import { strip, withoutIdentity } from "../diff/strip.ts";
+import { type ObjectMeta, type Resource, withMetadata } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+
+export type Sides = { before: Resource; after: Resource };
+
+export type Update = { manifest: Resource; live: Resource; desired: Resource };
+
+export function editsOf({ before, after }: Sides, config: Config): Edit[] {
+  return editsBetween(comparable(before, config), comparable(after, config));
+}
+
+/** kapp's diff for an object that has not drifted: the last manifest against this one, both rebased. */
+export function lastAppliedSides(update: Update & { original: Resource }, context: DiffContext): Sides {
+  const existing = withoutIdentity(update.live);
+  const { finalizers, ownerReferences } = update.desired.metadata;
+  const after = rebase(strip(update.manifest, context.config), existing, context);
+  return {
+    before: strip(rebase(update.original, existing, context), context.config),
+    after: withMetadata(strip(after, context.config), { finalizers, ownerReferences }),
+  };
+}
+
+/** kapp's diff where nothing is predicted: the live object against the body, with server defaults shown as removed. */
+export function exactSides({ live, desired }: Update, config: Config): Sides {
+  const before = withoutEmptyAnnotations(strip(withoutIdentity(live), config));
+  const { managedFields, generation, creationTimestamp, resourceVersion, uid } = before.metadata;
+  const volatile: ObjectMeta = { managedFields, generation, creationTimestamp, resourceVersion, uid };
+  return { before, after: withoutEmptyAnnotations(withMetadata(desired, volatile)) };
+}
+
+function withoutEmptyAnnotations(resource: Resource): Resource {
+  const empty = Object.keys(resource.metadata.annotations ?? {}).length === 0;
+  return empty ? withMetadata(resource, { annotations: undefined }) : resource;
+}
+
+/**
+ * Whether the last-applied edits tell what will really happen: each touches a place that changes, and each place
+ * that changes is touched. A Secret's `stringData` is the same place as its `data`.
+ */
+export function tellsTheTruth(shown: readonly Edit[], actual: readonly Edit[]): boolean {
+  const place = ({ path }: Edit): string => `${path.join("\0").replace(/^stringData/, "data")}\0`;
+  const [shownPlaces, actualPlaces] = [shown.map(place), actual.map(place)];
+  const within = (places: string[]): (place: string) => boolean => {
+    const exact = new Set(places);
+    return (a) => exact.has(a) || places.some((b) => a.startsWith(b) || b.startsWith(a));
+  };
+  return new Set(shownPlaces).size === shown.length && shownPlaces.every(within(actualPlaces)) &&
+    actualPlaces.every(within(shownPlaces));
+}
