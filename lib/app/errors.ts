@@ -1,0 +1,20 @@
+import { KappError } from "../resource/errors.ts";
+
+export class AppNotFoundError extends KappError {
+  override name = "AppNotFoundError";
+}
+
+/** An object belongs to another app, or deleting it would destroy another app's objects. */
+export class OwnershipError extends KappError {
+  override name = "OwnershipError";
+}
+
+/** The app's lock could not be had in time, or was lost. */
+export class LockError extends KappError {
+  override name = "LockError";
+}
+
+/** The cluster is no longer what the plan was made for. Nothing of that plan was written. */
+export class StalePlanError extends KappError {
+  override name = "StalePlanError";
+}

@@ -1,0 +1,182 @@
+import { inBackground } from "../resource/concurrency.ts";
+import { inContext } from "../resource/errors.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import { CONFIG_MAP } from "../kube/known_types.ts";
+import { describeApp } from "./app.ts";
+import { LockError, StalePlanError } from "./errors.ts";
+import { activeLock, type Claim, lockOn, type LockWait, whenUnlocked, withLock, withoutLock } from "./lock.ts";
+import { createRecord } from "./move.ts";
+import { type AppRecord, readRecord, stampOf, timestamp } from "./record.ts";
+import { isAlreadyExists, persistently } from "./retry.ts";
+
+const RENEW_WHEN_IDLE = 5000;
+const RENEW_WHEN_WRITING = 1000;
+/** No write starts on the strength of a renewal older than this. */
+const TRUSTED_FOR = 4000;
+
+/** An edit is applied again to a fresh copy after a conflict, so it must not depend on being run once. */
+export type RecordEdit = (record: AppRecord) => AppRecord;
+
+export type HoldOptions = LockWait & {
+  /** Who is running. Without it no lock is taken or respected. */
+  holder?: string;
+  takeLock: boolean;
+  /** Written together with the lock. */
+  edit: RecordEdit;
+};
+
+/** An app's record while one run changes the app: the only writer of it, and the keeper of its lock. */
+export class HeldRecord {
+  readonly #cluster: Cluster;
+  readonly #lost = new AbortController();
+  #record: AppRecord;
+  #claim?: Claim;
+  #timer?: ReturnType<typeof setInterval>;
+  #queue: Promise<unknown> = Promise.resolve();
+  #renewal?: Promise<void>;
+  #confirmedAt: number;
+  #usedAt = performance.now();
+
+  private constructor(cluster: Cluster, record: AppRecord, claim: Claim | undefined) {
+    this.#cluster = cluster;
+    this.#record = record;
+    this.#claim = claim;
+    this.#confirmedAt = performance.now();
+    if (claim) this.#timer = setInterval(() => this.#renew(), RENEW_WHEN_IDLE);
+  }
+
+  /**
+   * Creates the record if it is not stored yet, or waits for its lock. Throws `StalePlanError` if another run has
+   * created, changed or deleted the app since `seen` was read.
+   */
+  static async take(cluster: Cluster, seen: AppRecord, options: HoldOptions): Promise<HeldRecord> {
+    const { holder, edit, signal } = options;
+    const claim = holder === undefined
+      ? undefined
+      : { id: crypto.randomUUID(), holder, since: timestamp(cluster.now()) };
+    const claimed = (record: AppRecord): AppRecord =>
+      claim ? withLock(edit(record), claim, cluster.now()) : edit(record);
+    const stale = new StalePlanError(
+      `App ${describeApp(seen.app)} was changed by another run after this plan was made`,
+      {
+        hint: "Nothing was written. Run the command again for a new plan.",
+      },
+    );
+    if (!seen.object.metadata.uid) {
+      const created = await createRecord(cluster, claimed(seen)).catch((error) => {
+        throw isAlreadyExists(error) ? stale : error;
+      });
+      return new HeldRecord(cluster, created, claim);
+    }
+
+    const taken = await persistently(async (repeated) => {
+      let current = repeated ? await reread(cluster, seen) : seen;
+      if (claim && current && lockOn(current)?.id === claim.id) return current;
+      if (claim && current && !options.takeLock && activeLock(current, cluster.now())) {
+        current = await whenUnlocked(cluster, current, options);
+      }
+      if (!current || current.object.metadata.uid !== seen.object.metadata.uid) throw stale;
+      if (claim && stampOf(current).lastChange !== stampOf(seen).lastChange) throw stale;
+      signal?.throwIfAborted();
+      return await write(cluster, claimed(current)).catch((error) => {
+        throw isApiError(error, 404) ? stale : error;
+      });
+    });
+    return new HeldRecord(cluster, taken, claim);
+  }
+
+  get record(): AppRecord {
+    return this.#record;
+  }
+
+  /** Aborts, with a `LockError`, once another run is known to have the lock. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  /** Called before every write to the app. Resolves while the lock is known to be held, and throws once it is lost. */
+  async confirm(): Promise<void> {
+    if (!this.#claim) return;
+    const now = performance.now();
+    const [age, idle] = [now - this.#confirmedAt, now - this.#usedAt];
+    if (age > TRUSTED_FOR || (age > RENEW_WHEN_WRITING && idle > RENEW_WHEN_WRITING)) await this.#renew();
+    else if (age > RENEW_WHEN_WRITING) this.#renew();
+    this.#usedAt = performance.now();
+    this.lost.throwIfAborted();
+  }
+
+  /** Writes the record, which also renews the lock. */
+  update(edit: RecordEdit): Promise<void> {
+    return this.#write((record) =>
+      this.#claim ? withLock(edit(record), this.#claim, this.#cluster.now()) : edit(record)
+    );
+  }
+
+  /** Writes the record for the last time, without the lock. */
+  async release(edit: RecordEdit): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record));
+    this.#claim = undefined;
+  }
+
+  /** Stops renewing, for a record that is about to be deleted. */
+  async letGo(): Promise<void> {
+    clearInterval(this.#timer);
+    await this.#queue;
+    this.#claim = undefined;
+  }
+
+  #renew(): Promise<void> {
+    return this.#renewal ??= inBackground(this.update((record) => record).finally(() => this.#renewal = undefined));
+  }
+
+  #write(edit: RecordEdit): Promise<void> {
+    const written = this.#queue.then(() =>
+      persistently(async (repeated) => {
+        this.lost.throwIfAborted();
+        if (repeated) await this.#refresh();
+        const sentAt = performance.now();
+        this.#record = await write(this.#cluster, edit(this.#record)).catch((error) => {
+          throw isApiError(error, 404) ? this.#lose("its record was deleted") : error;
+        });
+        this.#confirmedAt = sentAt;
+      })
+    );
+    this.#queue = written.catch(() => {});
+    return written;
+  }
+
+  async #refresh(): Promise<void> {
+    const current = await reread(this.#cluster, this.#record);
+    if (!current) throw this.#lose("its record was deleted");
+    const lock = lockOn(current);
+    if (this.#claim && lock?.id !== this.#claim.id) {
+      throw this.#lose(`it was taken by ${lock?.holder ?? "another run"}`);
+    }
+    this.#record = current;
+  }
+
+  #lose(how: string): LockError {
+    clearInterval(this.#timer);
+    const error = new LockError(
+      `Stopped writing, having lost the lock on app ${describeApp(this.#record.app)}: ${how}`,
+    );
+    this.#lost.abort(error);
+    return error;
+  }
+}
+
+async function reread(cluster: Cluster, { object }: AppRecord): Promise<AppRecord | undefined> {
+  const { namespace, name = "", uid } = object.metadata;
+  const current = await cluster.get(CONFIG_MAP, { namespace, name });
+  return current && current.metadata.uid === uid ? readRecord(current) : undefined;
+}
+
+async function write(cluster: Cluster, { object }: AppRecord): Promise<AppRecord> {
+  try {
+    return readRecord(await cluster.update(CONFIG_MAP, object));
+  } catch (error) {
+    throw inContext("Updating app", error);
+  }
+}

@@ -1,0 +1,74 @@
+// One run at a time per app, by an expiring annotation on its record. A minimal Role cannot make Leases.
+import { pause } from "../resource/concurrency.ts";
+import { formatDuration } from "../resource/duration.ts";
+import { OURS } from "../resource/names.ts";
+import { annotation } from "../resource/resource.ts";
+import type { Emit } from "../plan/events.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { describeApp, findRecord } from "./app.ts";
+import { LockError } from "./errors.ts";
+import { type AppRecord, timestamp, withRecordAnnotation } from "./record.ts";
+
+/** How long a lock outlives its last renewal. */
+const LIFETIME = 30_000;
+const POLL_INTERVAL = 500;
+
+export type Claim = { id: string; holder: string; since: string };
+
+/** Times are on the API server's clock, so that runs on machines whose clocks differ agree on them. */
+type Lock = Claim & { version: 1; expires: string; /** Makes every renewal a real write. */ renewal: number };
+
+export function lockOn(record: AppRecord): Lock | undefined {
+  try {
+    const lock = JSON.parse(annotation(record.object, OURS.lock) ?? "null");
+    return typeof lock?.id === "string" ? lock : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function activeLock(record: AppRecord, now: number): Lock | undefined {
+  const lock = lockOn(record);
+  return lock && Date.parse(lock.expires) > now ? lock : undefined;
+}
+
+export function withLock(record: AppRecord, claim: Claim, now: number): AppRecord {
+  const renewal = (lockOn(record)?.renewal ?? 0) + 1;
+  const lock: Lock = { version: 1, ...claim, expires: timestamp(now + LIFETIME), renewal };
+  return withRecordAnnotation(record, OURS.lock, JSON.stringify(lock));
+}
+
+export function withoutLock(record: AppRecord): AppRecord {
+  return withRecordAnnotation(record, OURS.lock, undefined);
+}
+
+export type LockWait = CallOptions & { timeout: number; emit: Emit };
+
+/** Waits until no run holds the app, and returns its record as it then is: undefined if that run deleted it. */
+export async function whenUnlocked(
+  cluster: Cluster,
+  record: AppRecord,
+  wait: LockWait,
+): Promise<AppRecord | undefined> {
+  const { app } = record;
+  const deadline = performance.now() + wait.timeout;
+  let announced: string | undefined;
+  let current: AppRecord | undefined = record;
+  for (let lock; current && (lock = activeLock(current, cluster.now()));) {
+    const { id, holder, since } = lock;
+    if (performance.now() >= deadline) {
+      throw new LockError(
+        `App ${describeApp(app)} is locked by ${holder} since ${since} (waited ${formatDuration(wait.timeout)})`,
+        {
+          hint: `The lock of a run that was killed expires within ${formatDuration(LIFETIME)}. Wait longer with ` +
+            "--lock-timeout, or stop that run's writes with --dangerous-take-lock.",
+        },
+      );
+    }
+    if (announced !== id) wait.emit({ type: "locked", app, holder, since });
+    announced = id;
+    await pause(POLL_INTERVAL, wait.signal);
+    current = await findRecord(cluster, app, wait);
+  }
+  return current;
+}
