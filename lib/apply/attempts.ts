@@ -1,0 +1,93 @@
+// The retry loop around one change.
+import { pause } from "../resource/concurrency.ts";
+import { formatDuration } from "../resource/duration.ts";
+import { messageOf } from "../resource/errors.ts";
+import { OURS } from "../resource/names.ts";
+import { hasAnnotation, type Resource } from "../resource/resource.ts";
+import type { Change } from "../plan/plan.ts";
+import type { ResourceType } from "../kube/cluster.ts";
+import { ApplyError } from "./errors.ts";
+import type { ApplyScope } from "./scope.ts";
+
+/** Thrown by an attempt that is worth repeating. */
+export class TryAgain extends Error {
+  constructor(
+    message: string,
+    readonly options: {
+      /** For how long, where that is less than the apply timeout. Then `message` becomes the error as it is. */
+      patience?: number;
+      /** Repeated at once and not reported, as after a conflict. */
+      quiet?: boolean;
+      hint?: string;
+    } = {},
+  ) {
+    super(message);
+  }
+}
+
+/** The object after a change; undefined if it is gone, or is no longer the app's. */
+export type Written = Resource | undefined;
+
+export type WriteScope = ApplyScope & {
+  /** Aborts requests. It follows `signal` only after a grace, so that answers to writes are not thrown away. */
+  requestSignal: AbortSignal;
+  onWarning: (text: string) => void;
+};
+
+export type RetryScope = Pick<WriteScope, "settings" | "signal" | "requestSignal"> & {
+  onRetry: (text: string) => void;
+  /** True while stopping would leave harm behind, as between the two halves of a replace. */
+  mustFinish: () => boolean;
+};
+
+export async function untilDone(attempt: () => Promise<Written>, scope: RetryScope): Promise<Written> {
+  const { applyTimeout, applyCheckInterval } = scope.settings;
+  let firstFailure: number | undefined;
+  let patientSince: number | undefined;
+  for (let quietRounds = 0;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof TryAgain)) throw error;
+      const { patience, quiet, hint } = error.options;
+      const now = performance.now();
+      patientSince = patience === undefined ? undefined : patientSince ?? now;
+      if (patience !== undefined && now - patientSince! >= Math.min(patience, applyTimeout)) {
+        throw new ApplyError(error.message, { hint });
+      }
+      if (now - (firstFailure ??= now) > applyTimeout) {
+        throw new ApplyError(
+          `Timed out waiting after ${formatDuration(applyTimeout)}: Last error: ${messageOf(error)}`,
+          { hint },
+        );
+      }
+      if (!quiet) scope.onRetry(error.message);
+      const delay = quiet ? Math.random() * Math.min(quietRounds++ ** 2 * 10, applyCheckInterval) : applyCheckInterval;
+      await pause(delay, scope.mustFinish() ? scope.requestSignal : scope.signal);
+    }
+  }
+}
+
+/** How long discovery may lag behind a CRD that is established. */
+const DISCOVERY_LAG = 30_000;
+
+/** The type of a change's object, looking again for a kind that has only just been defined. */
+export async function typeFor({ ref, manifest, op }: Change, scope: WriteScope): Promise<ResourceType> {
+  const { cluster, signal } = scope;
+  const find = async (refresh: boolean): Promise<ResourceType | undefined> =>
+    (await cluster.discover({ signal, refresh })).find(ref.apiVersion, ref.kind);
+  const type = await find(false) ?? await find(true);
+  const kind = `kind '${ref.apiVersion}/${ref.kind}'`;
+  if (!type) {
+    const awaited = op === "exists" || (manifest && hasAnnotation(manifest.resource, OURS.waitForKind));
+    throw new TryAgain(
+      `Expected to find ${kind}, but did not`,
+      awaited ? {} : { patience: DISCOVERY_LAG, quiet: true },
+    );
+  }
+  if (type.namespaced === Boolean(ref.namespace)) return type;
+  const scopeName = type.namespaced ? "Namespaced" : "Cluster";
+  throw new ApplyError(`The ${kind} turned out to have the scope '${scopeName}'`, {
+    hint: `Say so in the manifest with the annotation '${OURS.waitForKind}: ${scopeName}', and deploy again.`,
+  });
+}

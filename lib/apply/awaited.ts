@@ -1,0 +1,109 @@
+// One object that is being waited for: what is known of it, and what that means.
+import { textField } from "../resource/fields.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { annotation, describe, groupKind, keyOf, type Resource, withMetadata } from "../resource/resource.ts";
+import { builtInReadiness } from "../readiness/built_in.ts";
+import type { Judge } from "../readiness/judge.ts";
+import type { Readiness } from "../readiness/readiness.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Change } from "../plan/plan.ts";
+import type { ResourceType } from "../kube/cluster.ts";
+import { isOlder, type LiveSet } from "./live_set.ts";
+import type { Stuck } from "./stuck_pods.ts";
+
+export const RUNS_TO_COMPLETION: readonly string[] = [KIND.job, KIND.pod];
+
+/** `vanished` means that an object which should have become ready was deleted. */
+export type Ending = { readiness: Readiness; object: Resource; vanished?: boolean };
+
+export class Awaited {
+  readonly key: string;
+  readonly since = performance.now();
+  readonly ending = Promise.withResolvers<Ending>();
+  readiness: Readiness = { state: "waiting", reason: "" };
+  /** Absent for an object that has to be polled. */
+  set?: LiveSet;
+  gone = false;
+  /** Whether only a read can tell what has become of the object. */
+  needsRead = false;
+  /** Whether there may be something new to report. */
+  dirty = true;
+  busy = false;
+  readAt = performance.now();
+  judgedAt = 0;
+  reportedAt?: number;
+  reported?: { account: string; at: number };
+  stuck?: Stuck;
+  /** The last disappearance or list that a read has been asked for. */
+  #questioned?: unknown;
+
+  constructor(
+    readonly change: Change,
+    public object: Resource,
+    readonly details: { type: ResourceType; awaitCustom: boolean; onUnblock: () => void },
+  ) {
+    this.key = keyOf(object);
+  }
+
+  /** Takes in what the watch has seen. Its events may be older than the answer to the write. */
+  catchUp(): void {
+    if (!this.set || this.set.failure) return;
+    const { uid = "", resourceVersion, namespace = "" } = this.object.metadata;
+    const latest = this.set.get(this.key);
+    const last = this.set.departed(uid) ?? latest;
+    const listedAt = this.set.listedAt(namespace);
+    const current = last && !isOlder(last.metadata.resourceVersion, resourceVersion) ? last : undefined;
+    if (current?.metadata.uid === uid) this.#take(current);
+    if (current === latest && current?.metadata.uid === uid) return;
+
+    const missing = current ??
+      (!latest && listedAt !== undefined && !isOlder(listedAt, resourceVersion) ? listedAt : undefined);
+    if (missing === undefined || missing === this.#questioned) return;
+    this.#questioned = missing;
+    // Losing the app's label looks the same to the watch, which for a deletion is just as final.
+    if (this.change.wait === "delete") this.gone = true;
+    else this.needsRead = true;
+  }
+
+  /** Takes in the result of reading the object by name. */
+  observe(read: Resource | undefined): void {
+    this.needsRead = false;
+    this.readAt = performance.now();
+    if (read && read.metadata.uid === this.object.metadata.uid) this.#take(read);
+    else this.gone = true;
+  }
+
+  #take(object: Resource): void {
+    const { resourceVersion, generation = 0 } = object.metadata;
+    const known = this.object.metadata;
+    if (isOlder(resourceVersion, known.resourceVersion) || generation < (known.generation ?? 0)) return;
+    this.dirty ||= resourceVersion !== known.resourceVersion;
+    this.object = object;
+  }
+
+  verdict(judge: Judge, options: { associated?: Resource[]; now: number }): Readiness {
+    const { object, gone } = this;
+    if (this.change.wait === "delete") {
+      if (gone) return { state: "ready" };
+      const held = object.metadata.finalizers?.length || groupKind(object) === KIND.namespace;
+      const why = held && object.metadata.deletionTimestamp
+        ? builtInReadiness({ ...object, spec: undefined }).reason
+        : "";
+      return { state: "waiting", reason: why ?? "" };
+    }
+    if (annotation(object, ANNOTATION.disableAssociatedWait)) {
+      const reason = `Expected annotation '${ANNOTATION.disableAssociatedWait}' on resource '${
+        describe(object)
+      }' to have value ''`;
+      return { state: "error", reason };
+    }
+    const context = { ...options, awaitCustom: this.details.awaitCustom };
+    if (!gone) return judge.verdict(object, context);
+    // What runs to completion is judged by how it finished. Having vanished is no proof of success.
+    const finished = RUNS_TO_COMPLETION.includes(groupKind(object)) && !this.change.live?.metadata.deletionTimestamp &&
+      judge.verdict(withMetadata(object, { deletionTimestamp: undefined }), context);
+    const stillRunning = groupKind(object) === KIND.pod && textField(object, "status", "phase") === "Running";
+    if (finished && finished.state !== "waiting" && !stillRunning) return finished;
+    return { state: "error", reason: `Resource ${describe(object)} was deleted before it was ready` };
+  }
+}

@@ -1,0 +1,221 @@
+// Runs a set of changes. Each starts the moment that its own dependencies are ready.
+import { limiter } from "../resource/concurrency.ts";
+import { inContext, KappError } from "../resource/errors.ts";
+import { describe, groupKind } from "../resource/resource.ts";
+import type { Readiness } from "../readiness/readiness.ts";
+import { type Change, type ChangeSet, destroys } from "../plan/plan.ts";
+import { PRUNE_HINT } from "../planner/errors.ts";
+import { untilDone, type WriteScope, type Written } from "./attempts.ts";
+import { type Awaited, RUNS_TO_COMPLETION } from "./awaited.ts";
+import { together } from "./errors.ts";
+import { Progress } from "./progress.ts";
+import { remove } from "./removal.ts";
+import { revisit } from "./revisit.ts";
+import type { ApplyScope } from "./scope.ts";
+import { Upsert } from "./upsert.ts";
+import { failureError, timeoutError } from "./wait_errors.ts";
+import { Waiter } from "./waiter.ts";
+
+/** How long writes in flight may take to finish after an interrupt. */
+const INTERRUPT_GRACE = 5000;
+/** How often an object that something else deletes during its wait is created again. */
+const MOST_RECREATIONS = 3;
+
+export function execute(work: ChangeSet, scope: ApplyScope): Promise<void> {
+  return new Execution(work, scope).run();
+}
+
+class Execution {
+  readonly #work: ChangeSet;
+  readonly #scope: WriteScope;
+  readonly #interrupt: AbortSignal;
+  /** Aborted when no further change may start and no wait is of use. */
+  readonly #stop = new AbortController();
+  readonly #requests = new AbortController();
+  readonly #progress: Progress;
+  readonly #waiter: Waiter;
+  readonly #limit;
+
+  readonly #unmet: number[];
+  readonly #dependants: number[][];
+  readonly #released = new Set<number>();
+  readonly #started = new Set<number>();
+  readonly #failures: Promise<Error>[] = [];
+  readonly #idle = Promise.withResolvers<void>();
+  #unblocked: number[] = [];
+  #running = 0;
+  #writing = 0;
+
+  constructor(work: ChangeSet, scope: ApplyScope) {
+    const { changes, graph: { waitsFor } } = this.#work = work;
+    const { settings, emit } = scope;
+    const warned = new Set<string>();
+    const onWarning = (text: string): void => {
+      if (!warned.has(text)) emit({ type: "server-warning", text });
+      warned.add(text);
+    };
+    this.#interrupt = scope.signal;
+    this.#scope = { ...scope, signal: this.#stop.signal, requestSignal: this.#requests.signal, onWarning };
+    this.#limit = limiter(settings.applyConcurrency);
+    this.#progress = new Progress(emit, { total: changes.length, interval: settings.waitCheckInterval });
+    this.#waiter = new Waiter(work, {
+      ...this.#scope,
+      onObserved: (change, event) => this.#progress.observed(change, event),
+      isWriting: () => this.#writing > 0,
+      onTimeout: (pending) => this.#timeOut(pending),
+    });
+    this.#unmet = waitsFor.map((nodes) => nodes.length);
+    this.#dependants = waitsFor.map(() => []);
+    waitsFor.forEach((nodes, node) => nodes.forEach((other) => this.#dependants[other].push(node)));
+  }
+
+  async run(): Promise<void> {
+    let grace: ReturnType<typeof setTimeout> | undefined;
+    const onInterrupt = (): void => {
+      this.#stop.abort(this.#interrupt.reason);
+      grace = setTimeout(() => this.#requests.abort(this.#interrupt.reason), INTERRUPT_GRACE);
+    };
+    if (this.#interrupt.aborted) onInterrupt();
+    this.#interrupt.addEventListener("abort", onInterrupt);
+    const roots = [...this.#unmet.keys()].filter((node) => this.#unmet[node] === 0);
+    for (const node of roots) this.#unblock(node);
+    this.#startUnblocked();
+    await this.#idle.promise;
+    this.#interrupt.removeEventListener("abort", onInterrupt);
+    clearTimeout(grace);
+    this.#stop.abort();
+
+    const failures = await Promise.all(this.#failures);
+    this.#interrupt.throwIfAborted();
+    if (failures.length > 0) throw this.#withPruneHint(together(failures));
+    this.#progress.flush();
+    this.#scope.emit({ type: "completed", total: this.#work.changes.length });
+  }
+
+  #unblock(node: number): void {
+    if (node < this.#work.changes.length) this.#unblocked.push(node);
+    else this.#release(node);
+  }
+
+  #release(node: number): void {
+    if (this.#released.has(node)) return;
+    this.#released.add(node);
+    for (const dependant of this.#dependants[node]) if (--this.#unmet[dependant] === 0) this.#unblock(dependant);
+  }
+
+  #startUnblocked(): void {
+    const batch = this.#stop.signal.aborted ? [] : this.#unblocked.sort((a, b) => a - b);
+    this.#unblocked = [];
+    if (batch.length > 0) this.#progress.begin(batch.map((node) => this.#work.changes[node]));
+    this.#running += batch.length;
+    for (const node of batch) {
+      this.#started.add(node);
+      this.#carryOut(node).catch((error) => this.#fail(error, true)).finally(() => {
+        this.#running--;
+        this.#startUnblocked();
+      });
+    }
+    if (this.#running === 0) this.#idle.resolve();
+  }
+
+  async #carryOut(node: number): Promise<void> {
+    const { settings, approved } = this.#scope;
+    const change = this.#work.changes[node];
+    let object: Written;
+    try {
+      object = await this.#write(change);
+      this.#progress.attempted(change, { succeeded: true });
+    } catch (error) {
+      if (error === this.#stop.signal.reason) return;
+      this.#progress.attempted(change, {});
+      this.#fail(inContext(`${change.op} ${describe(change.ref)}`, error), settings.exitEarlyOnApplyError);
+      if (!this.#stop.signal.aborted) this.#progress.catchUp();
+      return;
+    }
+
+    const onUnblock = (): void => {
+      this.#release(node);
+      queueMicrotask(() => this.#startUnblocked());
+    };
+    const recreates = !approved && settings.onConflict === "replan" && change.op !== "exists" &&
+      (!RUNS_TO_COMPLETION.includes(groupKind(change.ref)) || Boolean(change.live?.metadata.deletionTimestamp));
+    for (let recreations = 0;; recreations++) {
+      this.#stop.signal.throwIfAborted();
+      if (!object || change.wait === "noop") return this.#settle(node, { state: "ready" });
+      const ending = await this.#waiter.wait(change, object, onUnblock);
+      if (ending.vanished && recreates && recreations < MOST_RECREATIONS) {
+        const { change: again } = await revisit(change, undefined, this.#scope);
+        this.#scope.onReplanned(again);
+        object = await this.#write(again);
+        continue;
+      }
+      this.#settle(node, ending.readiness);
+      if (ending.readiness.state === "ready") return;
+      this.#progress.flush();
+      const podSelector = this.#waiter.surroundings.podSelector(change.selector);
+      if (this.#stop.signal.aborted) return;
+      return this.#fail(
+        failureError({ change, ...ending }, { ...this.#scope, podSelector }),
+        settings.exitEarlyOnWaitError,
+      );
+    }
+  }
+
+  async #write(change: Change): Promise<Written> {
+    if (change.op === "noop") return change.live;
+    const upsert = change.op === "delete" ? undefined : new Upsert(change, this.#scope);
+    const mustFinish = (): boolean => upsert?.midReplace ?? false;
+    const attempt = (): Promise<Written> =>
+      this.#limit(() => {
+        if (!mustFinish()) this.#stop.signal.throwIfAborted();
+        return upsert ? upsert.attempt() : remove(change, this.#scope);
+      });
+    const onRetry = (retry: string): void => {
+      this.#progress.attempted(change, { retry });
+      this.#progress.catchUp();
+    };
+    this.#writing++;
+    try {
+      await this.#waiter.prepare(change);
+      return await untilDone(attempt, { ...this.#scope, mustFinish, onRetry });
+    } finally {
+      this.#writing--;
+    }
+  }
+
+  #settle(node: number, readiness: Readiness): void {
+    const change = this.#work.changes[node];
+    this.#progress.observed(change, {
+      type: "observed",
+      ref: change.ref,
+      wait: change.wait,
+      readiness,
+      children: [],
+      causes: [],
+    });
+    if (readiness.state === "ready") this.#release(node);
+  }
+
+  #timeOut(pending: Awaited[]): void {
+    this.#progress.flush();
+    const podSelector = this.#waiter.surroundings.podSelector(pending[0].change.selector);
+    this.#fail(timeoutError(pending, { ...this.#scope, podSelector }), true);
+  }
+
+  /** Once the run is stopping, what else fails is an echo of the first failure. */
+  #fail(error: Error | Promise<Error>, stop: boolean): void {
+    if (this.#stop.signal.aborted) return;
+    this.#failures.push(Promise.resolve(error));
+    if (stop) this.#stop.abort(new KappError("Stopped after another change failed"));
+  }
+
+  #withPruneHint(error: Error): Error {
+    const { changes } = this.#work;
+    const pending = changes.some((change, node) => destroys(change) && !this.#started.has(node));
+    const isDeploy = changes.some(({ manifest }) => manifest);
+    if (pending && isDeploy && this.#scope.settings.pruneOrder === "last" && error instanceof KappError) {
+      error.hint = [error.hint, PRUNE_HINT].filter(Boolean).join("\n");
+    }
+    return error;
+  }
+}

@@ -1,0 +1,115 @@
+// Gathers the evidence for why objects are not ready: their pods, warning events and the logs of what crashed.
+import { append, cached, sortedUnique } from "../resource/collections.ts";
+import { limiter } from "../resource/concurrency.ts";
+import { mapsField, textField } from "../resource/fields.ts";
+import { groupKind, type Resource, type ResourceRef } from "../resource/resource.ts";
+import { causesOf, describeCause } from "../readiness/causes.ts";
+import type { Cause } from "../readiness/readiness.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { CallOptions, Cluster, Query, ResourceType } from "../kube/cluster.ts";
+import { EVENT, POD } from "../kube/known_types.ts";
+import { associationValue } from "../planner/associated.ts";
+
+const LOG_LINES = 10;
+export const WARNINGS = "type=Warning";
+
+export function eventSubject(event: Resource): string {
+  return `${textField(event, "involvedObject", "namespace") ?? ""}/${textField(event, "involvedObject", "name")}`;
+}
+
+/** The ReplicaSets and claims behind an object, which are known by name without being listed. */
+export function relatedTo(resource: Resource, pods: readonly Resource[]): ResourceRef[] {
+  const namespace = resource.metadata.namespace ?? "";
+  const progress = mapsField(resource, "status", "conditions").find(({ type }) => type === "Progressing");
+  const newest = groupKind(resource) === KIND.deployment && /"([^"]+)"/.exec(textField(progress, "message") ?? "")?.[1];
+  const sets = pods.flatMap(({ metadata }) => metadata.ownerReferences ?? []).filter(({ kind }) =>
+    kind === "ReplicaSet"
+  );
+  const claims = [resource, ...pods].flatMap((pod) => mapsField(pod, "spec", "volumes"))
+    .flatMap((volume) => textField(volume, "persistentVolumeClaim", "claimName") ?? []);
+  return [
+    ...sortedUnique([...sets.map(({ name }) => name), ...newest ? [newest] : []])
+      .map((name) => ({ apiVersion: "apps/v1", kind: "ReplicaSet", namespace, name })),
+    ...sortedUnique(claims).map((name) => ({ apiVersion: "v1", kind: "PersistentVolumeClaim", namespace, name })),
+  ];
+}
+
+export function causesFrom(
+  resource: Resource,
+  pods: Resource[],
+  eventsAbout: (subject: string) => Resource[],
+): Cause[] {
+  const related = relatedTo(resource, pods);
+  const subjects = [...[resource, ...pods].map(({ metadata }) => metadata), ...related];
+  const events = sortedUnique(subjects.map(({ namespace = "", name }) => `${namespace}/${name}`)).flatMap(eventsAbout);
+  return causesOf(resource, { pods, events, related });
+}
+
+/** Fetches the last lines of crashed containers, once each. */
+export class LogTails {
+  readonly #tails = new Map<string, Promise<string[]>>();
+  readonly #limit;
+
+  constructor(readonly cluster: Cluster, readonly options: CallOptions & { concurrency: number }) {
+    this.#limit = limiter(options.concurrency);
+  }
+
+  add(causes: readonly Cause[]): Promise<Cause[]> {
+    return Promise.all(causes.map(async (cause) => {
+      const { namespace, name, container } = cause.example;
+      if (!container || (cause.exitCode === undefined && cause.reason !== "CrashLoopBackOff")) return cause;
+      const read = (previous: boolean): Promise<string[]> =>
+        Array.fromAsync(
+          this.cluster.logs({ namespace, name }, { ...this.options, container, previous, tailLines: LOG_LINES }),
+        )
+          .catch(() => []);
+      // A container that has been started again has its last words in the previous log.
+      const restarted = cause.reason === "Restarted";
+      const logs = await cached(
+        this.#tails,
+        `${namespace}/${name}/${container}/${cause.exitCode}`,
+        () =>
+          this.#limit(async () => {
+            const lines = await read(restarted);
+            return lines.length > 0 ? lines : read(!restarted);
+          }),
+      );
+      return logs.length > 0 ? { ...cause, logs } : cause;
+    }));
+  }
+}
+
+export type ExplainOptions = CallOptions & { podSelector: string; concurrency: number };
+
+/** Each object's causes, from one list of pods and one of events per namespace. What cannot be read is left out. */
+export async function explain(
+  cluster: Cluster,
+  resources: readonly Resource[],
+  options: ExplainOptions,
+): Promise<Cause[][]> {
+  const namespaces = sortedUnique(resources.flatMap(({ metadata }) => metadata.namespace ?? []));
+  const listAll = async (type: ResourceType, query: Query): Promise<Resource[]> => {
+    const lists = namespaces.map((namespace) =>
+      cluster.list(type, { ...query, namespace, signal: options.signal }).then(({ items }) => items, () => [])
+    );
+    return (await Promise.all(lists)).flat();
+  };
+  const [pods, events] = await Promise.all([
+    listAll(POD, { labelSelector: options.podSelector }),
+    listAll(EVENT, { fieldSelector: WARNINGS }),
+  ]);
+  const podsOf = Map.groupBy(pods, associationValue);
+  const eventsAbout = new Map<string, Resource[]>();
+  for (const event of events) append(eventsAbout, eventSubject(event), event);
+  const tails = new LogTails(cluster, options);
+  return Promise.all(resources.map((resource) => {
+    const own = associationValue(resource) ? podsOf.get(associationValue(resource)) ?? [] : [];
+    return tails.add(causesFrom(resource, own, (subject) => eventsAbout.get(subject) ?? []));
+  }));
+}
+
+export function causeLines(causes: readonly Cause[]): string[] {
+  return causes.flatMap((cause) =>
+    describeCause(cause).map((line, index) => index === 0 ? `  ${line}` : `    | ${line}`)
+  );
+}

@@ -1,0 +1,110 @@
+// Streams the logs of an app's pods, for `kapp logs` and during a deploy.
+import { pause } from "../resource/concurrency.ts";
+import { messageOf } from "../resource/errors.ts";
+import { mapField, mapsField, numberField } from "../resource/fields.ts";
+import { keyOf, refOf, type Resource } from "../resource/resource.ts";
+import type { Emit } from "../plan/events.ts";
+import type { Cluster, LogOptions } from "../kube/cluster.ts";
+import { POD } from "../kube/known_types.ts";
+import { LiveSet } from "./live_set.ts";
+
+const REOPEN_AFTER = 1000;
+const RECHECK = 50;
+
+export function containerNames(pod: Resource): string[] {
+  return ["initContainers", "containers"].flatMap((key) => mapsField(pod, "spec", key)).map(({ name }) => String(name));
+}
+
+/** `run` tells one start of the container from the next. Undefined while it has never started. */
+function runOf(pod: Resource, container: string): { run: number; running: boolean } | undefined {
+  const status = ["initContainerStatuses", "containerStatuses"].flatMap((key) => mapsField(pod, "status", key))
+    .find(({ name }) => name === container);
+  const running = mapField(status, "state", "running") !== undefined;
+  const run = numberField(status, "restartCount") ?? 0;
+  return running || run > 0 || mapField(status, "state", "terminated") ? { run, running } : undefined;
+}
+
+/** Passes on one container's log, between its markers. */
+export async function relayLog(cluster: Cluster, pod: Resource, options: LogOptions & { emit: Emit }): Promise<void> {
+  const { container, emit, follow, signal } = options;
+  const source = { pod: pod.metadata.name!, container };
+  if (!runOf(pod, container)) return emit({ type: "log-stream", ...source, state: "waiting" });
+  emit({ type: "log-stream", ...source, state: "started" });
+  try {
+    for await (const text of cluster.logs(refOf(pod), options)) emit({ type: "log", ...source, text });
+  } catch (error) {
+    if (!signal?.aborted) {
+      emit({ type: "warning", text: `Reading logs of '${source.pod} > ${container}': ${messageOf(error)}` });
+    }
+  }
+  if (!signal?.aborted) emit({ type: "log-stream", ...source, state: follow ? "stopped" : "ended" });
+}
+
+export type FollowOptions = {
+  selector: string;
+  namespaces?: readonly string[];
+  /** The containers to follow. `existing` pods were there when following began. */
+  choose: (pod: Resource, existing: boolean) => string[];
+  /** How far back to go in the logs of existing pods. */
+  tailLines?: number;
+  emit: Emit;
+  signal: AbortSignal;
+};
+
+/** Follows logs until the signal aborts, picking up new pods and restarted containers. */
+export class LogFollower {
+  readonly pods: LiveSet;
+  readonly #seen = new Set<string | undefined>();
+  /** For each container with something not yet relayed, whether its log is sure to end. */
+  readonly #open = new Map<string, boolean>();
+  #existing?: Set<string | undefined>;
+
+  constructor(readonly cluster: Cluster, readonly options: FollowOptions) {
+    const { selector: labelSelector, namespaces, signal } = options;
+    const onChange = (): void => this.#pickUp();
+    this.pods = new LiveSet(cluster, { type: POD, labelSelector, namespaces, signal, onChange, onReset: onChange });
+    this.pods.started.then(() => {
+      this.#existing = new Set(this.pods.all().map(({ metadata }) => metadata.uid));
+      this.#pickUp();
+    });
+  }
+
+  /** Gives the logs of containers that have finished, and a first moment of the others, a chance to arrive. */
+  async drain(): Promise<void> {
+    const began = performance.now();
+    const busy = (elapsed: number): boolean => [...this.#open.values()].some((ends) => elapsed < (ends ? 5000 : 500));
+    do await pause(2 * RECHECK); while (busy(performance.now() - began));
+  }
+
+  #pickUp(): void {
+    for (const pod of this.#existing ? this.pods.all() : []) {
+      const { uid } = pod.metadata;
+      if (this.#seen.has(uid)) continue;
+      this.#seen.add(uid);
+      const existing = this.#existing!.has(uid);
+      for (const container of this.options.choose(pod, existing)) {
+        this.#follow(pod, { container, existing }).catch(() => {});
+      }
+    }
+  }
+
+  async #follow(first: Resource, { container, existing }: { container: string; existing: boolean }): Promise<void> {
+    const { emit, signal, tailLines } = this.options;
+    const { uid = "", name: podName = "" } = first.metadata;
+    const id = `${uid} ${container}`;
+    let from: Pick<LogOptions, "tailLines" | "sinceTime"> = existing ? { tailLines } : {};
+    let finishedRun: number | undefined;
+    if (!runOf(first, container)) emit({ type: "log-stream", pod: podName, container, state: "waiting" });
+    for (let pod; (pod = this.pods.get(keyOf(first)))?.metadata.uid === uid; await pause(RECHECK, signal)) {
+      const state = runOf(pod!, container);
+      if (!state || state.run === finishedRun) continue;
+      this.#open.set(id, !state.running);
+      await relayLog(this.cluster, pod!, { ...from, container, follow: true, emit, signal });
+      this.#open.delete(id);
+      from = { sinceTime: new Date(this.cluster.now()).toISOString().replace(/\.\d+/, "") };
+      await pause(REOPEN_AFTER, signal);
+      const after = runOf(this.pods.get(keyOf(first)) ?? pod!, container);
+      if (after?.run === state.run && !after.running) finishedRun = state.run;
+    }
+  }
+}

@@ -1,0 +1,79 @@
+// Deletes or orphans one object.
+import { LABEL } from "../resource/names.ts";
+import { describe, type Resource } from "../resource/resource.ts";
+import { parseSelector, selects } from "../resource/selector.ts";
+import { jsonPatch } from "../diff/edits.ts";
+import type { Change } from "../plan/plan.ts";
+import { strategyFor } from "../plan/strategies.ts";
+import type { ResourceType } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import { isConflict } from "../app/retry.ts";
+import { TryAgain, type WriteScope, type Written } from "./attempts.ts";
+import { ApplyError, describeFailure } from "./errors.ts";
+import { transientFailure } from "./transient.ts";
+
+/** One attempt. It is safe to repeat, since every write is tied to the object's UID. */
+export async function remove(change: Change, scope: WriteScope): Promise<Written> {
+  const { cluster, requestSignal: signal } = scope;
+  const type = (await cluster.discover({ signal })).find(change.ref.apiVersion, change.ref.kind);
+  if (!type) throw new ApplyError(`Expected to find kind '${change.ref.apiVersion}/${change.ref.kind}', but did not`);
+  try {
+    return change.strategy === "orphan" ? await orphan(change, type, scope) : await destroy(change, type, scope);
+  } catch (error) {
+    const doing = change.strategy === "orphan" ? "Orphaning" : "Deleting";
+    if (isConflict(error)) throw new TryAgain(describeFailure(doing, change.ref, error as Error), { quiet: true });
+    throw transientFailure(error, { doing, ref: change.ref }) ??
+      (isApiError(error) ? new ApplyError(describeFailure(doing, change.ref, error), { cause: error }) : error);
+  }
+}
+
+async function destroy(change: Change, type: ResourceType, scope: WriteScope): Promise<Written> {
+  const { cluster, requestSignal: signal, onWarning } = scope;
+  const { uid, resourceVersion, deletionTimestamp } = change.live!.metadata;
+  if (!type.verbs.includes("delete")) return undefined;
+  if (deletionTimestamp) return change.live;
+  await scope.beforeDestroy(change);
+  await scope.beforeWrite(change);
+  scope.signal.throwIfAborted();
+  try {
+    return await cluster.delete(type, change.ref, { uid, resourceVersion, signal, onWarning });
+  } catch (error) {
+    if (!isConflict(error)) throw error;
+  }
+  // It has changed since the plan, which matters only if it has been given away or marked to be kept.
+  const live = await stillOurs(change, type, scope);
+  if (!live || live.metadata.deletionTimestamp) return live;
+  if (strategyFor("delete", live, scope.settings) === "orphan") return orphan(change, type, scope);
+  return cluster.delete(type, change.ref, { uid, signal, onWarning });
+}
+
+async function orphan(change: Change, type: ResourceType, scope: WriteScope): Promise<Written> {
+  const { cluster, requestSignal: signal } = scope;
+  const live = await stillOurs(change, type, scope);
+  if (!live) return undefined;
+  const keys = parseSelector(change.selector).map(({ key }) => key);
+  const labels = Object.fromEntries(Object.entries(live.metadata.labels ?? {}).filter(([key]) => !keys.includes(key)));
+  const released = { ...live, metadata: { ...live.metadata, labels: { ...labels, [LABEL.orphaned]: "" } } };
+  const operations = [
+    { op: "test", path: "/metadata/uid", value: live.metadata.uid! },
+    ...jsonPatch(live, released, { guard: true }),
+  ];
+  await scope.beforeWrite(change);
+  scope.signal.throwIfAborted();
+  await cluster.patch(type, change.ref, { operations, signal }).catch(async (error) => {
+    if (isApiError(error, 403) || isApiError(error, 422)) await cluster.update(type, released, { signal });
+    else if (!isApiError(error, 404)) throw error;
+  });
+  return undefined;
+}
+
+async function stillOurs(change: Change, type: ResourceType, scope: WriteScope): Promise<Resource | undefined> {
+  const live = await scope.cluster.get(type, change.ref, { signal: scope.requestSignal });
+  if (!live || live.metadata.uid !== change.live!.metadata.uid) return undefined;
+  const { labels } = live.metadata;
+  if (selects(parseSelector(change.selector), labels)) return live;
+  if (change.strategy !== "orphan") {
+    scope.emit({ type: "warning", text: `Not deleting ${describe(live)}, which has left the app` });
+  }
+  return undefined;
+}

@@ -1,0 +1,31 @@
+import type { Resource } from "../resource/resource.ts";
+import type { DiffContext } from "../diff/context.ts";
+import type { Judge } from "../readiness/judge.ts";
+import type { Emit } from "../plan/events.ts";
+import type { Change } from "../plan/plan.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import type { Cluster } from "../kube/cluster.ts";
+
+/** What applying a set of changes needs from the workflow that runs it. */
+export type ApplyScope = DiffContext & {
+  cluster: Cluster;
+  settings: DeploySettings;
+  judge: Judge;
+  emit: Emit;
+  /** Stops new writes. Those in flight get a moment to finish. */
+  signal: AbortSignal;
+  /** A person or a saved plan approved the changes, so no more than their edits may be made. */
+  approved: boolean;
+  /** Awaited before every write. It throws once the run has lost the right to write. */
+  beforeWrite: (change: Change) => Promise<void>;
+  /** Awaited just before an object is deleted, also to be replaced. It throws to spare the object. */
+  beforeDestroy: (change: Change) => Promise<void>;
+  /** Throws unless a live object may be taken for a manifest. */
+  claim: (manifest: Resource, live: Resource) => Promise<void>;
+  /** Frees some of the Secret quota in a namespace, and says whether there was any to free. */
+  makeRoom?: (namespace: string) => Promise<boolean>;
+  /** Told of each change that was planned again and applied. */
+  onReplanned: (change: Change) => void;
+  /** The changed lines of an update, masked, for an error message. */
+  changedLines: (change: Change) => Promise<string>;
+};

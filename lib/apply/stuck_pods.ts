@@ -1,0 +1,64 @@
+// Finds pods of a workload's new revision that will not come up by themselves.
+import { cached } from "../resource/collections.ts";
+import { numberField, textField } from "../resource/fields.ts";
+import { DEPLOYMENT_REVISION } from "../resource/names.ts";
+import { annotation, groupKind, type Resource } from "../resource/resource.ts";
+import { builtInReadiness } from "../readiness/built_in.ts";
+import { fatalPodProblem } from "../readiness/causes.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { REPLICA_SET } from "../kube/known_types.ts";
+
+export type Stuck = { pod: string; container: string; reason: string; since: number };
+
+export class StuckPods {
+  readonly #revisions = new Map<string, Promise<string | undefined>>();
+
+  constructor(readonly cluster: Cluster, readonly options: CallOptions) {}
+
+  /** `known` is the last finding. It stands while that pod is not ready, since a crashing container runs now and then. */
+  async find(workload: Resource, pods: readonly Resource[], known: Stuck | undefined): Promise<Stuck | undefined> {
+    const candidates = groupKind(workload) === KIND.pod ? [workload] : pods;
+    const same = candidates.find(({ metadata }) => metadata.name === known?.pod && !metadata.deletionTimestamp);
+    if (
+      same && builtInReadiness(same).state !== "ready" &&
+      (known!.reason === "CrashLoopBackOff" || fatalPodProblem(same))
+    ) return known;
+    for (const pod of candidates) {
+      const problem = fatalPodProblem(pod);
+      if (problem && await this.#isCurrent(pod, workload)) {
+        return { ...problem, pod: pod.metadata.name!, since: performance.now() };
+      }
+    }
+    return undefined;
+  }
+
+  async #isCurrent(pod: Resource, workload: Resource): Promise<boolean> {
+    const { labels = {}, ownerReferences = [], namespace } = pod.metadata;
+    const { uid, generation } = workload.metadata;
+    const observed = numberField(workload, "status", "observedGeneration") === generation;
+    switch (groupKind(workload)) {
+      case KIND.pod:
+        return true;
+      case KIND.job:
+        return ownerReferences.some((owner) => owner.uid === uid);
+      case KIND.statefulSet:
+        return observed && labels["controller-revision-hash"] === textField(workload, "status", "updateRevision");
+      case KIND.daemonSet:
+        return observed &&
+          labels["pod-template-generation"] === annotation(workload, "deprecated.daemonset.template.generation");
+      case KIND.deployment: {
+        const name = ownerReferences.find(({ kind }) => kind === REPLICA_SET.kind)?.name;
+        if (!observed || !name) return false;
+        const wanted = annotation(workload, DEPLOYMENT_REVISION);
+        return wanted === await cached(this.#revisions, `${namespace}/${name}/${generation}/${wanted}`, async () => {
+          const set = await this.cluster.get(REPLICA_SET, { namespace, name }, { ...this.options, metadataOnly: true })
+            .catch(() => undefined);
+          return set ? annotation(set, DEPLOYMENT_REVISION) : "unreadable";
+        });
+      }
+      default:
+        return false;
+    }
+  }
+}

@@ -1,0 +1,249 @@
+// Creates, updates or replaces one object, planning it again whenever the server says that it has moved on.
+import { ANNOTATION } from "../resource/names.ts";
+import { annotation, describe, groupKind, refOf, type Resource, withMetadata } from "../resource/resource.ts";
+import { isCustomResource } from "../rules/matchers.ts";
+import { jsonPatch } from "../diff/edits.ts";
+import { strip } from "../diff/strip.ts";
+import { generatedName } from "../plan/generated_name.ts";
+import { withHistory } from "../plan/history_annotations.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Change } from "../plan/plan.ts";
+import { isAboutQuota } from "../plan/refusals.ts";
+import { mayReplace, replaceHint } from "../plan/strategies.ts";
+import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
+import { type ApiError, isApiError } from "../kube/errors.ts";
+import { isAlreadyExists, isConflict, isInDoubt } from "../app/retry.ts";
+import { dryRunReplace, fieldValidation, refusalOf } from "../planner/dry_run.ts";
+import { isAboutImmutability } from "../planner/errors.ts";
+import { TryAgain, typeFor, type WriteScope, type Written } from "./attempts.ts";
+import { ApplyError, ConflictError, describeFailure } from "./errors.ts";
+import { recordHistory } from "./history_write.ts";
+import { revisit, stillStands } from "./revisit.ts";
+import { transientFailure } from "./transient.ts";
+
+/** How long a refusal that may rest on an earlier change is retried: caches in the API server lag by a few seconds. */
+const SETTLING_TIME = 15_000;
+/** After this many conflicts an update is sent as a patch, which a busy controller cannot make stale. */
+const CONFLICTS_BEFORE_PATCH = 3;
+
+export class Upsert {
+  readonly #planned: Change;
+  readonly #scope: WriteScope;
+  #change: Change;
+  #type!: ResourceType;
+  /** The last write, if it failed in a way that calls for reading the object again. */
+  #failed?: { error: Error; body: Resource };
+  #conflicts = 0;
+  #mayPatch = true;
+  #replanned?: Change;
+  /** The UID of the object that a replace has begun to delete. */
+  #replacing?: string;
+
+  constructor(change: Change, scope: WriteScope) {
+    this.#planned = this.#change = change;
+    this.#scope = scope;
+    const { name, generateName } = change.desired?.metadata ?? {};
+    if (change.op === "create" && !name && generateName) {
+      this.#change = { ...change, desired: withMetadata(change.desired!, { name: generatedName(generateName) }) };
+    }
+  }
+
+  get midReplace(): boolean {
+    return this.#replacing !== undefined;
+  }
+
+  async attempt(): Promise<Written> {
+    if (this.#planned.refused) throw new ApplyError(this.#planned.refused);
+    this.#type ??= await typeFor(this.#change, this.#scope);
+    const stored = await this.#recover() ?? await this.#write();
+    if (this.#replanned) this.#scope.onReplanned(this.#replanned);
+    const { manifest, desired, strategy, op } = this.#change;
+    const untouched = !desired || (op === "update" && strategy === "skip");
+    const scope = { ...this.#scope, type: this.#type, signal: this.#scope.requestSignal };
+    return untouched ? stored : recordHistory(stored, manifest!, scope);
+  }
+
+  #write(): Promise<Resource> {
+    const { op, strategy, live, replace } = this.#change;
+    if (op === "exists") return this.#awaitExistence();
+    if (op === "noop" || strategy === "skip") return Promise.resolve(live!);
+    if (op === "create") {
+      return this.#send("Creating", (body, options) => this.#scope.cluster.create(this.#type, body, options));
+    }
+    return replace || strategy === "always-replace" ? this.#replace() : this.#update();
+  }
+
+  async #awaitExistence(): Promise<Resource> {
+    const found = await this.#read();
+    if (!found) throw new TryAgain("External resource doesn't exists");
+    return found;
+  }
+
+  #update(): Promise<Resource> {
+    const { cluster, approved, settings } = this.#scope;
+    const { ref, live } = this.#change;
+    return this.#send("Updating", async (body, options) => {
+      if (this.#conflicts < CONFLICTS_BEFORE_PATCH || !this.#mayPatch) {
+        return await cluster.update(this.#type, body, options);
+      }
+      const guard = approved || settings.onConflict === "fail";
+      const sameOwner = (["uid", "labels"] as const).filter((key) => live!.metadata[key] !== undefined)
+        .map((key) => ({ op: "test", path: `/metadata/${key}`, value: live!.metadata[key]! }));
+      try {
+        return await cluster.patch(this.#type, ref, {
+          ...options,
+          operations: [...sameOwner, ...jsonPatch(live!, body, { guard })],
+        });
+      } catch (error) {
+        if (!isApiError(error) || error.code >= 500) throw error;
+        // Whatever was wrong with the patch, the whole object gets the answer that counts.
+        if (error.code === 403) this.#mayPatch = false;
+        return await cluster.update(this.#type, body, options);
+      }
+    });
+  }
+
+  /** Nothing is deleted unless the server has just said that it would accept the new object. */
+  async #replace(): Promise<Resource> {
+    const { cluster, config, requestSignal: signal } = this.#scope;
+    const { ref, live, manifest } = this.#change;
+    const desired = strip(manifest!.resource, config);
+    if (!this.#replacing) {
+      const outcome = await dryRunReplace(cluster, { body: desired, live: live! }, {
+        ...this.#options(),
+        type: this.#type,
+      });
+      if (outcome.verdict !== "accepted") throw await this.#refusal("Creating", outcome.error);
+      await this.#scope.beforeDestroy(this.#change);
+      await this.#scope.beforeWrite(this.#change);
+      this.#scope.signal.throwIfAborted();
+      this.#replacing = live!.metadata.uid;
+    }
+    const remaining = await cluster.delete(this.#type, ref, { uid: this.#replacing, signal }).catch(async (error) => {
+      if (!isInDoubt(error)) this.#replacing = undefined;
+      throw await this.#refusal("Deleting", error);
+    });
+    const holders = remaining?.metadata.finalizers?.join(", ");
+    if (remaining) {
+      throw new TryAgain(`The old object is still there${holders ? `, held by ${holders}` : ""}`, { quiet: true });
+    }
+    this.#change = {
+      ...this.#change,
+      op: "create",
+      strategy: "",
+      desired,
+      live: undefined,
+      hash: undefined,
+      provisional: true,
+    };
+    return this.#write();
+  }
+
+  async #send(doing: string, send: (body: Resource, options: WriteOptions) => Promise<Resource>): Promise<Resource> {
+    const change = this.#change;
+    const body = withHistory(change.desired!, change.manifest!, { ...this.#scope, hash: change.hash });
+    await this.#scope.beforeWrite(change);
+    if (!this.midReplace) this.#scope.signal.throwIfAborted();
+    try {
+      return await send(body, this.#options());
+    } catch (error) {
+      const vanished = change.op === "update" && isApiError(error, 404);
+      if (isConflict(error) || isAlreadyExists(error) || vanished || isInDoubt(error)) {
+        this.#failed = { error: error as Error, body };
+        if (isInDoubt(error) || /admission webhook/.test((error as Error).message)) {
+          throw await this.#refusal(doing, error);
+        }
+        this.#conflicts++;
+        throw new TryAgain(describeFailure(doing, change.ref, error as Error), { quiet: true });
+      }
+      if (change.op !== "update" || !isApiError(error, 422) || !mayReplace(change)) {
+        throw await this.#refusal(doing, error);
+      }
+      this.#change = { ...change, replace: true };
+      return this.#replace();
+    }
+  }
+
+  /** After a failed write, reads the object. Returns it if that write happened after all, and else plans again. */
+  async #recover(): Promise<Resource | undefined> {
+    if (!this.#failed) return undefined;
+    const { error, body } = this.#failed;
+    const { settings, approved, config } = this.#scope;
+    const previous = this.#change;
+    const live = await this.#read();
+    const doubt = isInDoubt(error);
+    if (live && doubt && isResultOf(live, { body, change: previous })) return live;
+    if (live?.metadata.deletionTimestamp && previous.op === "create") {
+      throw new TryAgain(`An earlier ${describe(live)} is still being deleted`);
+    }
+    this.#failed = undefined;
+    if (live?.metadata.resourceVersion === previous.live?.metadata.resourceVersion && !isAlreadyExists(error)) {
+      return undefined;
+    }
+
+    const doing = previous.op === "create" ? "Creating" : "Updating";
+    const failure = describeFailure(doing, previous.ref, error);
+    const fallsBack = this.#planned.op === "create" && (this.#planned.strategy !== "" || this.#planned.adopts);
+    const strict = settings.onConflict === "fail";
+    if (strict && !fallsBack && (this.#planned.op === "create" || !live)) throw new ApplyError(failure);
+
+    const { change } = await revisit(previous, live, this.#scope);
+    if (!stillStands(change, this.#planned, config)) {
+      if ((approved || strict) && !fallsBack) {
+        const diff = change.op === "update" ? `: Recalculated diff:\n${await this.#scope.changedLines(change)}` : "";
+        throw new ConflictError(
+          `Failed to update due to resource conflict (approved diff no longer matches): ${failure}${diff}`,
+        );
+      }
+      this.#replanned = change;
+    }
+    this.#change = change;
+    return undefined;
+  }
+
+  #read(): Promise<Resource | undefined> {
+    const name = refOf(this.#change.desired ?? this.#change.manifest!.resource);
+    return this.#scope.cluster.get(this.#type, name, { signal: this.#scope.requestSignal });
+  }
+
+  #options(): WriteOptions {
+    const { settings, requestSignal, onWarning } = this.#scope;
+    return { fieldValidation: fieldValidation(settings, this.#change.lenient), signal: requestSignal, onWarning };
+  }
+
+  /** The error to throw for a write that the server did not take. */
+  async #refusal(doing: string, error: unknown): Promise<unknown> {
+    const change = this.#change;
+    const transient = transientFailure(error, { doing, ref: change.ref });
+    if (transient || !isApiError(error)) return transient ?? error;
+    const text = describeFailure(doing, change.ref, error);
+    const immutable = change.op === "update" && !mayReplace(change) && isAboutImmutability(error);
+    const hint = immutable && this.#scope.settings.waitExplain ? replaceHint(change) : undefined;
+    return await this.#mayClear(error)
+      ? new TryAgain(text, { patience: SETTLING_TIME })
+      : new ApplyError(text, { hint, cause: error });
+  }
+
+  async #mayClear(error: ApiError): Promise<boolean> {
+    const { provisional, ref } = this.#change;
+    if (isAboutQuota(error) && groupKind(ref) === KIND.secret && await this.#scope.makeRoom?.(ref.namespace)) {
+      return true;
+    }
+    // Controllers fill in a new quota's status and a new namespace's ServiceAccount, and a new kind takes a moment to be served.
+    const lagging = /status unknown for quota|serviceaccount "default" not found|could not find the requested resource/;
+    if (lagging.test(error.message)) return true;
+    const invalid = refusalOf(error).namesField && !isCustomResource(ref) && !/already allocated/.test(error.message);
+    return Boolean(provisional) && !invalid;
+  }
+}
+
+/** Whether a live object shows that a write whose answer was lost did happen. */
+function isResultOf(live: Resource, { body, change }: { body: Resource; change: Change }): boolean {
+  const same = (name: string): boolean => annotation(live, name) === annotation(body, name);
+  const labelled = Object.entries(body.metadata.labels ?? {}).every(([key, value]) =>
+    live.metadata.labels?.[key] === value
+  );
+  if (!labelled || !same(ANNOTATION.identity) || !same(ANNOTATION.original)) return false;
+  if (change.op === "create") return !live.metadata.deletionTimestamp;
+  return annotation(change.live!, ANNOTATION.original) !== annotation(body, ANNOTATION.original);
+}

@@ -1,0 +1,47 @@
+// The errors that end a wait, with the causes that the cluster gives.
+import { formatDuration } from "../resource/duration.ts";
+import { bracketList } from "../resource/errors.ts";
+import { describe, type Resource } from "../resource/resource.ts";
+import type { Readiness } from "../readiness/readiness.ts";
+import type { Change } from "../plan/plan.ts";
+import { WaitError } from "./errors.ts";
+import { causeLines, explain } from "./explain.ts";
+import type { ApplyScope } from "./scope.ts";
+
+const EXPLAIN_WITHIN = 5000;
+const MOST_EXPLAINED = 30;
+
+export type Unready = { change: Change; object: Resource; readiness: Readiness };
+
+type Scope = Pick<ApplyScope, "cluster" | "settings"> & { podSelector: string };
+
+async function accounts(unready: readonly Unready[], { cluster, settings, podSelector }: Scope): Promise<string[][]> {
+  const options = { podSelector, concurrency: settings.waitConcurrency, signal: AbortSignal.timeout(EXPLAIN_WITHIN) };
+  return (await explain(cluster, unready.map(({ object }) => object), options)).map(causeLines);
+}
+
+export async function failureError(failed: Unready, scope: Scope): Promise<WaitError> {
+  const { change, readiness: { state, reason } } = failed;
+  const how = state === "failed" ? `Finished unsuccessfully${reason ? ` (${reason})` : ""}` : `Errored: ${reason}`;
+  const [lines] = scope.settings.waitExplain ? await accounts([failed], scope) : [[]];
+  const hint = lines.length > 0 ? ["Causes:", ...lines].join("\n") : undefined;
+  return new WaitError(`waiting on ${change.wait} ${describe(change.ref)}: ${how}`, { hint });
+}
+
+export async function timeoutError(pending: readonly Unready[], scope: Scope): Promise<WaitError> {
+  const { waitTimeout, waitExplain } = scope.settings;
+  const sorted = pending.toSorted((a, b) => describe(a.change.ref) < describe(b.change.ref) ? -1 : 1);
+  const message = `Timed out waiting after ${formatDuration(waitTimeout)} for resources: ` +
+    bracketList(sorted.map(({ change }) => describe(change.ref)));
+  if (!waitExplain) return new WaitError(message);
+
+  const explained = sorted.slice(0, MOST_EXPLAINED);
+  const lines = (await accounts(explained, scope)).flatMap((causes, index) => {
+    const { change, readiness } = explained[index];
+    return [`${describe(change.ref)}: ${readiness.reason || "Not deleted yet"}`, ...causes];
+  });
+  const rest = sorted.length - explained.length;
+  return new WaitError(message, {
+    hint: [...lines, ...rest > 0 ? [`Run 'kapp status' for the other ${rest}.`] : []].join("\n"),
+  });
+}

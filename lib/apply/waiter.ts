@@ -1,0 +1,236 @@
+// Waits for many objects at once, on one watch per kind and one timer.
+import { append } from "../resource/collections.ts";
+import { limiter } from "../resource/concurrency.ts";
+import { formatDuration } from "../resource/duration.ts";
+import { messageOf } from "../resource/errors.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { describe, groupKind, hasAnnotation, keyOf, refOf, type Resource } from "../resource/resource.ts";
+import { parseSelector, selects } from "../resource/selector.ts";
+import { associatedKinds, builtInReadiness } from "../readiness/built_in.ts";
+import type { Readiness } from "../readiness/readiness.ts";
+import type { DeployEvent } from "../plan/events.ts";
+import type { Change, ChangeSet } from "../plan/plan.ts";
+import type { Discovery } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import { associationValue, kindsAssociatedWith } from "../planner/associated.ts";
+import { Awaited, type Ending, RUNS_TO_COMPLETION } from "./awaited.ts";
+import { causesFrom, LogTails, relatedTo } from "./explain.ts";
+import type { ApplyScope } from "./scope.ts";
+import { StuckPods } from "./stuck_pods.ts";
+import { Surroundings } from "./surroundings.ts";
+
+const TICK = 100;
+/** Most waits end sooner than this, and then no pod or event is ever watched. */
+const LOOK_CLOSER_AFTER = 2000;
+const HEARTBEAT = 60_000;
+/** How long pods may stay stuck, with nothing else coming up, before the wait fails. */
+export const FAIL_FAST_GRACE = 15_000;
+
+export type Observed = Extract<DeployEvent, { type: "observed" }>;
+
+export type WaiterHooks = {
+  onObserved: (change: Change, event: Observed) => void;
+  /** Whether any write is under way or being retried. */
+  isWriting: () => boolean;
+  /** Nothing has finished for the whole wait timeout. */
+  onTimeout: (pending: Awaited[]) => void;
+};
+
+export class Waiter {
+  readonly surroundings: Surroundings;
+  readonly #scope: ApplyScope & WaiterHooks;
+  readonly #waits = new Map<string, Awaited>();
+  readonly #byAssociation = new Map<string | undefined, Awaited[]>();
+  readonly #timer = setInterval(() => this.#tick(), TICK);
+  readonly #limit;
+  readonly #tails: LogTails;
+  readonly #stuckPods: StuckPods;
+  #discovery!: Discovery;
+  #progressAt = performance.now();
+
+  /** Aborting the scope's signal ends every wait with its reason. */
+  constructor(work: ChangeSet, scope: ApplyScope & WaiterHooks) {
+    const { cluster, settings, signal } = this.#scope = scope;
+    this.#limit = limiter(settings.waitConcurrency);
+    this.#tails = new LogTails(cluster, { concurrency: settings.waitConcurrency, signal });
+    this.#stuckPods = new StuckPods(cluster, { signal });
+    this.surroundings = new Surroundings(cluster, work, {
+      signal,
+      pollInterval: settings.waitCheckInterval,
+      onObject: (object) => this.#judge(this.#waits.get(keyOf(object))),
+      onAssociated: (association) => this.#byAssociation.get(association)?.forEach((wait) => this.#touch(wait)),
+      onEvent: () => this.#waits.forEach((wait) => wait.dirty = true),
+      onReset: () => this.#waits.forEach((wait) => this.#touch(wait)),
+    });
+    signal.addEventListener("abort", () => {
+      clearInterval(this.#timer);
+      for (const wait of this.#waits.values()) wait.ending.reject(signal.reason);
+      this.#waits.clear();
+    });
+  }
+
+  /** Awaited before a write. A Job can finish and be removed at once, so its watch has to be running first. */
+  async prepare(change: Change): Promise<void> {
+    if (change.wait !== "reconcile" || !RUNS_TO_COMPLETION.includes(groupKind(change.ref))) return;
+    const type = (await this.#scope.cluster.discover(this.#scope)).find(change.ref.apiVersion, change.ref.kind);
+    if (type) await this.surroundings.of(change, type).started;
+  }
+
+  async wait(change: Change, object: Resource, onUnblock: () => void): Promise<Ending> {
+    const { cluster, settings, signal } = this.#scope;
+    this.#discovery = await cluster.discover({ signal });
+    signal.throwIfAborted();
+    const type = this.#discovery.find(object.apiVersion, object.kind) ?? this.#discovery.preferred(groupKind(object));
+    if (!type) return { readiness: { state: "ready" }, object };
+    const written = (change.op === "create" || change.op === "update") && change.strategy !== "skip";
+    const wait = new Awaited(change, object, { type, awaitCustom: written && settings.waitCustomResources, onUnblock });
+    if (this.#waits.size === 0) this.#progressAt = wait.since;
+    this.#waits.set(wait.key, wait);
+    this.#judge(wait);
+    if (this.#waits.has(wait.key)) {
+      append(this.#byAssociation, associationValue(object), wait);
+      const watchable = type.verbs.includes("list") && selects(parseSelector(change.selector), object.metadata.labels);
+      if (watchable) wait.set = this.surroundings.of(change, type);
+      this.#judge(wait);
+    }
+    return wait.ending.promise;
+  }
+
+  #touch(wait: Awaited): void {
+    wait.dirty = true;
+    this.#judge(wait);
+  }
+
+  #judge(wait: Awaited | undefined): void {
+    if (!wait || this.#waits.get(wait.key) !== wait) return;
+    const { judge, cluster } = this.#scope;
+    wait.catchUp();
+    wait.judgedAt = performance.now();
+    if (wait.needsRead) return this.#read(wait);
+    try {
+      const source = {
+        selector: wait.change.selector,
+        kinds: kindsAssociatedWith(wait.object),
+        discovery: this.#discovery,
+      };
+      const needsAssociated = wait.change.wait === "reconcile" && judge.needsAssociated(wait.object);
+      const associated = needsAssociated ? this.surroundings.associated(wait.object, source) : [];
+      if (associated) wait.readiness = wait.verdict(judge, { associated, now: cluster.now() });
+    } catch (error) {
+      wait.readiness = { state: "error", reason: messageOf(error) };
+    }
+    if (wait.readiness.state !== "waiting") this.#end(wait, wait.readiness);
+    else if (wait.readiness.unblocks) wait.details.onUnblock();
+  }
+
+  #end(wait: Awaited, readiness: Readiness): void {
+    this.#waits.delete(wait.key);
+    this.#progressAt = performance.now();
+    wait.ending.resolve({ readiness, object: wait.object, vanished: wait.gone && readiness.state === "error" });
+  }
+
+  #read(wait: Awaited): void {
+    const { cluster, signal } = this.#scope;
+    this.#inTurn(wait, async () => {
+      wait.observe(await this.#limit(() => cluster.get(wait.details.type, refOf(wait.object), { signal })));
+    });
+  }
+
+  /** Runs one asynchronous job at a time for a wait, and judges it again afterwards. */
+  #inTurn(wait: Awaited, job: () => Promise<void>): void {
+    if (wait.busy) return;
+    wait.busy = true;
+    job().then(() => {
+      wait.busy = false;
+      this.#judge(wait);
+    }, (error) => {
+      if (this.#waits.get(wait.key) !== wait) return;
+      // An account may lose its rights in a namespace that it is deleting.
+      const unseen = wait.change.wait === "delete" && isApiError(error, 403);
+      this.#end(wait, unseen ? { state: "ready" } : { state: "error", reason: messageOf(error) });
+    });
+  }
+
+  #tick(): void {
+    const { waitCheckInterval, waitResourceTimeout, waitTimeout, waitFailFast } = this.#scope.settings;
+    const now = performance.now();
+    for (const wait of this.#waits.values()) {
+      if (waitResourceTimeout > 0 && now - wait.since >= waitResourceTimeout) {
+        this.#end(wait, {
+          state: "error",
+          reason: `Resource timed out waiting after ${formatDuration(waitResourceTimeout)}`,
+        });
+        continue;
+      }
+      const polled = !wait.set || wait.set.failure !== undefined;
+      if (polled && now - wait.readAt >= Math.min(waitCheckInterval, now - wait.since)) this.#read(wait);
+      // A verdict can change with time alone.
+      if (now - wait.judgedAt >= waitCheckInterval) this.#judge(wait);
+      if (this.#isDue(wait, now)) this.#inTurn(wait, () => this.#report(wait));
+    }
+    if (this.#waits.size === 0) return;
+    if (now - this.#progressAt >= waitTimeout) this.#scope.onTimeout([...this.#waits.values()]);
+    else if (waitFailFast) this.#failFast(now);
+  }
+
+  #isDue(wait: Awaited, now: number): boolean {
+    if (this.#waits.get(wait.key) !== wait) return false;
+    if (wait.reportedAt === undefined) return now - wait.since >= TICK;
+    const interval = this.#scope.settings.waitCheckInterval;
+    const closerAt = wait.since + Math.min(interval, LOOK_CLOSER_AFTER);
+    if (wait.reportedAt < closerAt) return now >= closerAt;
+    return now - wait.reportedAt >= (wait.dirty ? interval : Math.max(interval, HEARTBEAT / 10));
+  }
+
+  async #report(wait: Awaited): Promise<void> {
+    const { settings } = this.#scope;
+    const { object, change } = wait;
+    const now = wait.reportedAt = performance.now();
+    wait.dirty = false;
+    const closely = change.wait === "reconcile" &&
+      now - wait.since >= Math.min(settings.waitCheckInterval, LOOK_CLOSER_AFTER);
+    const pods = closely && associatedKinds(object).length > 0 ? this.surroundings.pods(object, change.selector) : [];
+    if (closely && settings.waitFailFast) wait.stuck = await this.#stuckPods.find(object, pods, wait.stuck);
+    const explained = settings.waitExplain && (closely || change.wait === "delete");
+    const eventsAbout = (subject: string): Resource[] => closely ? this.surroundings.eventsAbout(subject) : [];
+    const causes = explained ? await this.#tails.add(causesFrom(object, pods, eventsAbout)) : [];
+    if (this.#waits.get(wait.key) !== wait) return;
+
+    const children = hasAnnotation(object, ANNOTATION.disableAssociatedWait) ? [] : childrenOf(object, pods);
+    const event: Observed = {
+      type: "observed",
+      ref: change.ref,
+      wait: change.wait,
+      readiness: wait.readiness,
+      children,
+      causes,
+    };
+    const account = JSON.stringify(event);
+    if (account === wait.reported?.account && now - wait.reported.at < HEARTBEAT) return;
+    wait.reported = { account, at: performance.now() };
+    this.#scope.onObserved(change, event);
+  }
+
+  #failFast(now: number): void {
+    if (this.#scope.isWriting() || now - this.#progressAt < FAIL_FAST_GRACE) return;
+    const rising = [...this.#waits.values()].filter(({ change }) => change.wait === "reconcile");
+    if (!rising.every(({ stuck }) => stuck && now - stuck.since >= FAIL_FAST_GRACE)) return;
+    for (const wait of rising) {
+      const { pod, container, reason } = wait.stuck!;
+      const grace = formatDuration(FAIL_FAST_GRACE);
+      this.#end(wait, {
+        state: "failed",
+        reason: `Container '${container}' of pod/${pod} is still in ${reason} after a grace of ${grace}`,
+      });
+    }
+  }
+}
+
+/** In descending order of description, as kapp shows them. ReplicaSets are known from their pods, and are always ready. */
+function childrenOf(object: Resource, pods: readonly Resource[]): Observed["children"] {
+  const sets = pods.length > 0 ? relatedTo(object, pods).filter(({ kind }) => kind === "ReplicaSet") : [];
+  return [
+    ...sets.map((ref) => ({ ref, readiness: { state: "ready" } as Readiness })),
+    ...pods.map((pod) => ({ ref: refOf(pod), readiness: builtInReadiness(pod) })),
+  ].sort((a, b) => describe(a.ref) < describe(b.ref) ? 1 : -1);
+}

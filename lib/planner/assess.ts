@@ -1,0 +1,245 @@
+// Decides what one manifest needs, given its live object. Planning does this for each, and applying after a conflict.
+import { equal } from "../yaml/json.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import {
+  annotation,
+  describe,
+  groupKind,
+  hasAnnotation,
+  refOf,
+  type Resource,
+  withMetadata,
+} from "../resource/resource.ts";
+import { isCustomResource } from "../rules/matchers.ts";
+import { markAssigned } from "../diff/assigned.ts";
+import type { DiffContext } from "../diff/context.ts";
+import { desiredObject } from "../diff/desired.ts";
+import { comparable } from "../diff/edits.ts";
+import { originalHash } from "../diff/hash.ts";
+import { predictLocally } from "../diff/local_prediction.ts";
+import { hidesDifference, originalOf, readOriginal } from "../diff/original.ts";
+import { strip } from "../diff/strip.ts";
+import type { Emit, Op } from "../plan/events.ts";
+import { hashFor, sameHistory, withHistory } from "../plan/history_annotations.ts";
+import { isOwned } from "../plan/identity.ts";
+import type { Change } from "../plan/plan.ts";
+import type { Refusal } from "../plan/refusals.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../plan/sides.ts";
+import { mayReplace, strategyFor, waitFor } from "../plan/strategies.ts";
+import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
+import { dryRun, dryRunReplace, fieldValidation, knownUnknowns, type Outcome } from "./dry_run.ts";
+
+const MOST_READS = 5;
+
+export type AssessScope = CallOptions & DiffContext & {
+  cluster: Cluster;
+  discovery: Discovery;
+  settings: DeploySettings;
+  selector: string;
+  emit: Emit;
+  /** Nothing will be written by this account, so lacking the right to is no refusal. */
+  readOnly: boolean;
+  /** Checks that an object which has been read again may still be taken. */
+  claim: (manifest: Resource, live: Resource) => Promise<void>;
+  /** As `group/Kind`, the kinds whose CRD the plan changes, about which the server's word is out of date. */
+  changingKinds?: ReadonlySet<string>;
+  /** Namespaces that the plan creates, and one that exists, in which their objects are tried instead. */
+  newNamespaces?: ReadonlySet<string>;
+  standIn?: string;
+};
+
+export type Assessment = {
+  /** An unchanged object has the op `noop`. It has `desired` if its history annotations are stale. */
+  change: Change;
+  refusal?: Refusal;
+  /** Why the server did not validate it. */
+  unchecked?: "rights" | "server" | "namespace";
+};
+
+type Subject = {
+  manifest: Manifest;
+  live?: Resource;
+  scope: AssessScope; /** How often it was read again. */
+  rereads: number;
+};
+type Existing = Subject & { live: Resource };
+
+export async function assess(manifest: Manifest, live: Resource | undefined, scope: AssessScope): Promise<Assessment> {
+  const { resource } = manifest;
+  for (let rereads = 0;; rereads++) {
+    const subject = { manifest, live, scope, rereads };
+    if (hasAnnotation(resource, ANNOTATION.noop)) return { change: changeFor("noop", subject) };
+    if (hasAnnotation(resource, ANNOTATION.exists)) return { change: changeFor(live ? "noop" : "exists", subject) };
+    const assessment = live ? await assessUpdate({ ...subject, live }) : await assessCreate(subject);
+    if (assessment) return assessment;
+    live = await scope.cluster.get(typeOf(subject)!, refOf(resource), { signal: scope.signal });
+    if (live) await scope.claim(resource, live);
+  }
+}
+
+export function changeFor(op: Op, { manifest, live, scope }: Omit<Subject, "rereads">): Change {
+  const { resource } = manifest;
+  const wait = op === "noop" ? "noop" : waitFor("reconcile", resource, scope.settings);
+  const strategy = strategyFor(op, resource, scope.settings);
+  return { op, wait, ref: refOf(resource), strategy, selector: scope.selector, manifest, live };
+}
+
+function typeOf({ manifest: { resource }, scope }: Subject): ResourceType | undefined {
+  return scope.discovery.find(resource.apiVersion, resource.kind);
+}
+
+/** Decrypted input has no `original` to compare with, so an update of it is put to the server whatever the switch says. */
+function mayAskServer(subject: Subject): boolean {
+  const { manifest, live, scope } = subject;
+  const wanted = scope.settings.serverDryRun || (manifest.decrypted !== undefined && live !== undefined);
+  return wanted && typeOf(subject) !== undefined && !scope.changingKinds?.has(groupKind(manifest.resource));
+}
+
+function ask(
+  subject: Subject,
+  body: Resource,
+  options: { verb: "create" | "update"; lenient?: boolean },
+): Promise<Outcome> {
+  const { cluster, settings, signal, readOnly, emit } = subject.scope;
+  // A real write repeats the server's warnings, and passes them on then.
+  const onWarning = readOnly ? (text: string): void => emit({ type: "server-warning", text }) : undefined;
+  const validation = fieldValidation(settings, options.lenient);
+  return dryRun(cluster, body, {
+    type: typeOf(subject)!,
+    verb: options.verb,
+    fieldValidation: validation,
+    onWarning,
+    signal,
+  });
+}
+
+function verdictOn(change: Change, outcome: Outcome, { readOnly }: AssessScope): Assessment {
+  if (outcome.verdict === "accepted") return { change };
+  if (outcome.verdict === "unchecked" || outcome.verdict === "outdated") return { change, unchecked: "server" };
+  if (outcome.verdict === "forbidden" && readOnly) return { change, unchecked: "rights" };
+  if (outcome.verdict === "homeless" && readOnly) return { change, unchecked: "namespace" };
+  return { change, refusal: outcome.refusal };
+}
+
+/** Undefined if the object turns out to exist. */
+async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
+  const { manifest, scope, rereads } = subject;
+  const desired = strip(manifest.resource, scope.config);
+  const change: Change = { ...changeFor("create", subject), desired };
+  if (!mayAskServer(subject)) return { change: { ...change, provisional: scope.settings.serverDryRun || undefined } };
+
+  const { namespace } = change.ref;
+  const outcome = scope.newNamespaces?.has(namespace) ? undefined : await ask(subject, desired, { verb: "create" });
+  if (outcome?.verdict === "outdated") {
+    return scope.settings.checkUnlabeled && rereads < MOST_READS ? undefined : { change };
+  }
+  if (outcome?.verdict === "accepted") {
+    return { change: { ...change, hash: hashFor(outcome.predicted!, manifest, scope) } };
+  }
+  if (outcome && outcome.verdict !== "homeless") return verdictOn(change, outcome, scope);
+
+  const trial = await ask(subject, withMetadata(desired, { namespace: scope.standIn ?? "default" }), {
+    verb: "create",
+  });
+  if (trial.verdict === "refused" && trial.refusal.namesField) return { change, refusal: trial.refusal };
+  if (trial.verdict === "accepted") {
+    change.hash = hashFor(withMetadata(trial.predicted!, { namespace }), manifest, scope);
+  }
+  return outcome ? verdictOn(change, outcome, scope) : { change: { ...change, provisional: true } };
+}
+
+/** Undefined if the object has changed since it was read. */
+async function assessUpdate(subject: Existing): Promise<Assessment | undefined> {
+  const { manifest, live, scope } = subject;
+  const { config, settings } = scope;
+  const original = readOriginal(live);
+  const wanted = originalOf(manifest.resource, config);
+  const intact = original !== undefined && settings.diffAgainstLastApplied && !manifest.decrypted &&
+    originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
+    !hidesDifference(manifest.resource, live, config);
+  if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
+    return { change: changeFor("noop", subject) };
+  }
+
+  const desired = desiredObject({ manifest: manifest.resource, live, original }, { ...scope, ...settings });
+  if (hasAnnotation(desired, ANNOTATION.noop)) return { change: changeFor("noop", subject) };
+  const update = { manifest: manifest.resource, live, desired };
+  const lastApplied = intact ? lastAppliedSides({ ...update, original }, scope) : undefined;
+  const change: Change = { ...changeFor("update", subject), desired };
+  const differs = (sides: Sides): boolean => editsOf(sides, config).length > 0;
+
+  if (!settings.serverDryRun && !mayAskServer(subject)) {
+    const sides = lastApplied ?? exactSides(update, config);
+    return differs(sides) ? { change: { ...change, sides } } : unchanged(subject);
+  }
+
+  const outcome = mayAskServer(subject) ? await askAboutUpdate(subject, change, original) : undefined;
+  if (outcome?.verdict === "outdated" && subject.rereads < MOST_READS) return undefined;
+  if (outcome?.verdict === "accepted") {
+    const predicted = outcome.predicted!;
+    const actual = editsOf({ before: live, after: predicted }, config);
+    if (actual.length === 0) return unchanged(subject);
+    const sides = lastApplied && tellsTheTruth(editsOf(lastApplied, config), actual) ? lastApplied : {
+      before: comparable(live, config),
+      after: comparable(markAssigned(predicted, { sent: desired, live }), config),
+    };
+    const assessed = { ...change, sides, hash: hashFor(predicted, manifest, scope) };
+    return change.strategy === "always-replace" ? assessReplace(subject, assessed) : { change: assessed };
+  }
+
+  const sides = lastApplied ??
+    {
+      before: comparable(live, config),
+      after: comparable(predictLocally({ desired, live, original }, config), config),
+    };
+  if (!differs(sides)) return { change: changeFor("noop", subject) };
+  const guessed = { ...change, sides };
+  if (!outcome) return { change: { ...guessed, provisional: true } };
+  if (change.strategy === "skip") return { change: guessed };
+  const invalid = outcome.verdict === "refused" && outcome.error.code === 422;
+  const replaces = change.strategy === "always-replace" || (invalid && mayReplace(change));
+  return replaces ? assessReplace(subject, guessed) : verdictOn(guessed, outcome, scope);
+}
+
+/** Marks `change` as lenient where its only unknown fields are ones that an earlier deploy already sent. */
+async function askAboutUpdate(subject: Existing, change: Change, original: Resource | undefined): Promise<Outcome> {
+  // Under a busy controller no read stays current for long, and built-in kinds accept an unconditional update.
+  const unconditional = subject.rereads > 0 && !isCustomResource(change.ref) &&
+    change.ref.kind !== "CustomResourceDefinition";
+  const body = unconditional ? withMetadata(change.desired!, { resourceVersion: undefined }) : change.desired!;
+  const outcome = await ask(subject, body, { verb: "update" });
+  const fields = outcome.verdict === "refused" && knownUnknowns(outcome.refusal, original);
+  if (!fields) return outcome;
+  change.lenient = true;
+  const text = `${describe(change.ref)} has unknown fields, which the server drops: ${fields.join(", ")}`;
+  subject.scope.emit({ type: "warning", text });
+  return ask(subject, body, { verb: "update", lenient: true });
+}
+
+async function assessReplace(subject: Existing, change: Change): Promise<Assessment> {
+  const { manifest, live, scope } = subject;
+  const outcome = await dryRunReplace(scope.cluster, { body: strip(manifest.resource, scope.config), live }, {
+    type: typeOf(subject)!,
+    fieldValidation: fieldValidation(scope.settings, change.lenient),
+    signal: scope.signal,
+  });
+  return verdictOn({ ...change, replace: true, hash: undefined }, outcome, scope);
+}
+
+/** The object needs no update, but kapp would see a diff unless its `original` and hash are brought up to date. */
+function unchanged(subject: Existing): Assessment {
+  const { manifest, live, scope } = subject;
+  const change = changeFor("noop", subject);
+  const hash = hashFor(live, manifest, scope);
+  const writable = strategyFor("update", manifest.resource, scope.settings) !== "skip";
+  const stale = writable && !sameHistory(live, withHistory(live, manifest, { ...scope, hash }));
+  return { change: stale ? { ...change, desired: live, hash } : change };
+}
+
+/** Rebasing copies `metadata` from the live object, so the hash says nothing about these two lists. */
+function holdsListedMetadata({ metadata: live }: Resource, { metadata: wanted }: Resource): boolean {
+  return (wanted.finalizers ?? []).every((name) => live.finalizers?.includes(name)) &&
+    (wanted.ownerReferences ?? []).every(({ uid }) => live.ownerReferences?.some((owner) => owner.uid === uid));
+}

@@ -1,0 +1,45 @@
+import { LABEL } from "../resource/names.ts";
+import type { Resource } from "../resource/resource.ts";
+import { associatedKinds } from "../readiness/built_in.ts";
+import type { Kind } from "../plan/plan.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import { POD, REPLICA_SET } from "../kube/known_types.ts";
+
+const OPERATOR_MADE = [REPLICA_SET, POD, { apiVersion: "batch/v1", kind: "Job" }, {
+  apiVersion: "v1",
+  kind: "PersistentVolumeClaim",
+}];
+
+/** The kinds of the objects that a rule for this object can see. An operator may pass a resource's labels on to what it makes. */
+export function kindsAssociatedWith(resource: Resource): Kind[] {
+  const kinds = associatedKinds(resource);
+  return kinds.length > 0 ? kinds : OPERATOR_MADE;
+}
+
+export function associationValue({ metadata }: Resource): string | undefined {
+  return metadata.labels?.[LABEL.association];
+}
+
+/** The other objects that share an object's association label, as far as the account may list them. */
+export async function listAssociated(
+  cluster: Cluster,
+  resource: Resource,
+  { signal }: CallOptions,
+): Promise<Resource[]> {
+  const { namespace, uid } = resource.metadata;
+  const discovery = await cluster.discover({ signal });
+  const value = associationValue(resource);
+  const types = value
+    ? kindsAssociatedWith(resource).flatMap(({ apiVersion, kind }) => discovery.find(apiVersion, kind) ?? [])
+    : [];
+  const lists = await Promise.all(
+    types.map((type) =>
+      cluster.list(type, { namespace, labelSelector: `${LABEL.association}=${value}`, signal }).catch((error) => {
+        if (!isApiError(error, 403)) throw error;
+        return { items: [] };
+      })
+    ),
+  );
+  return lists.flatMap(({ items }) => items).filter(({ metadata }) => metadata.uid !== uid);
+}

@@ -1,0 +1,56 @@
+// The changes for objects that are to leave an app.
+import { ANNOTATION } from "../resource/names.ts";
+import { hasAnnotation, refOf, type Resource } from "../resource/resource.ts";
+import { isOwned } from "../plan/identity.ts";
+import { type Change, destroys } from "../plan/plan.ts";
+import type { ApplySettings } from "../plan/settings.ts";
+import { strategyFor, waitFor } from "../plan/strategies.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { doomedBy } from "../app/doomed.ts";
+
+export type DeletionScope = CallOptions & {
+  settings: ApplySettings;
+  selectorOf: (live: Resource) => string;
+  /** All that was found, for following owner references. */
+  known: readonly Resource[];
+  /** The whole app is going, and with it what is annotated `owned-for-deletion`. */
+  wholeApp: boolean;
+  /** Objects to let go of, whatever their annotation says. */
+  orphans?: ReadonlySet<Resource>;
+};
+
+/**
+ * Objects that kapp applied are deleted. Of those that the cluster made, the ones that it will remove in turn are
+ * awaited, and the rest, such as a StatefulSet's claims, are `kept`.
+ */
+export async function planDeletions(
+  cluster: Cluster,
+  objects: readonly Resource[],
+  scope: DeletionScope,
+): Promise<{ changes: Change[]; kept: Resource[] }> {
+  const { settings, known, signal } = scope;
+  const deletable = (live: Resource): boolean =>
+    isOwned(live) || settings.applyIgnored || (scope.wholeApp && hasAnnotation(live, ANNOTATION.ownedForDeletion));
+  const changeFor = (live: Resource): Change => {
+    const op = deletable(live) ? "delete" : "noop";
+    const strategy = scope.orphans?.has(live) ? "orphan" : strategyFor(op, live, settings);
+    return {
+      op,
+      wait: waitFor("delete", live, settings),
+      ref: refOf(live),
+      strategy,
+      selector: scope.selectorOf(live),
+      live,
+    };
+  };
+
+  const deletions = objects.filter(deletable).map(changeFor);
+  const transient = objects.filter((live) => !deletable(live));
+  const isDoomed = doomedBy(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live!), known, signal });
+  const doomed = await Promise.all(transient.map(isDoomed));
+  const awaited = settings.waitIgnored ? transient.filter((_, index) => doomed[index]).map(changeFor) : [];
+  return {
+    changes: [...deletions, ...awaited.filter(({ wait }) => wait !== "noop")],
+    kept: transient.filter((_, index) => !doomed[index]),
+  };
+}

@@ -1,0 +1,107 @@
+// Asks the server what it would make of a write.
+import { clone, type Json } from "../yaml/json.ts";
+import { mapField, mapsField, textField } from "../resource/fields.ts";
+import { groupKind, type Resource } from "../resource/resource.ts";
+import { nodePortsOf } from "../plan/exclusive.ts";
+import { withIdentity } from "../plan/history_annotations.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Refusal } from "../plan/refusals.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
+import { type ApiError, isApiError } from "../kube/errors.ts";
+
+export type Outcome =
+  | { verdict: "accepted"; predicted?: Resource }
+  | { verdict: "refused"; refusal: Refusal; error: ApiError }
+  /** The server could not say, or the account may not ask. */
+  | { verdict: "unchecked" | "forbidden"; refusal: Refusal; error: ApiError }
+  /** The object is no longer as it was read, or its namespace does not exist. */
+  | { verdict: "outdated" | "homeless"; refusal: Refusal; error: ApiError };
+
+export type DryRun = Omit<WriteOptions, "dryRun"> & { type: ResourceType; verb: "create" | "update" };
+
+const FIELD_VALIDATION = { strict: "Strict", warn: "Warn", ignore: "Ignore" } as const;
+
+export function fieldValidation(
+  { validate }: Pick<DeploySettings, "validate">,
+  lenient = false,
+): WriteOptions["fieldValidation"] {
+  return FIELD_VALIDATION[lenient && validate === "strict" ? "warn" : validate];
+}
+
+export async function dryRun(cluster: Cluster, body: Resource, { type, verb, ...options }: DryRun): Promise<Outcome> {
+  try {
+    return {
+      verdict: "accepted",
+      predicted: await cluster[verb](type, withIdentity(body), { ...options, dryRun: true }),
+    };
+  } catch (error) {
+    if (!isApiError(error) || error.code === 401) throw error;
+    return { verdict: classify(error, { type, verb }), refusal: refusalOf(error), error };
+  }
+}
+
+function classify(error: ApiError, { type, verb }: DryRun): Exclude<Outcome["verdict"], "accepted"> {
+  const { code, message, details } = error;
+  if (code >= 500 || code === 405 || /does not support dry run/.test(message)) return "unchecked";
+  if (code === 409 && !/admission webhook/.test(message)) {
+    return /resourcequotas/.test(message) && type.plural !== "resourcequotas" ? "unchecked" : "outdated";
+  }
+  if (code === 404 && verb === "update" && details?.kind === type.plural) return "outdated";
+  if (code === 404 && details?.kind === "namespaces") return verb === "update" ? "outdated" : "homeless";
+  return code === 403 && /cannot (create|update) resource/.test(message) ? "forbidden" : "refused";
+}
+
+export function refusalOf({ code, message, reason, causes }: ApiError): Refusal {
+  const byPolicy = /admission webhook|AdmissionPolicy/.test(message);
+  const undecodable = code === 400 && /strict decoding error|cannot be handled as/.test(message);
+  return {
+    message,
+    reason,
+    namesField: !byPolicy && (undecodable || (code === 422 && causes.some(({ field }) => field))),
+  };
+}
+
+/** The paths of the unknown fields that a refusal is about, if `deployed` has every one of them already. */
+export function knownUnknowns(refusal: Refusal, deployed: Resource | undefined): string[] | undefined {
+  const paths = [...refusal.message.matchAll(/unknown field "([^"]+)"/g)].map(([, path]) => path);
+  return deployed && paths.length > 0 && paths.every((path) => hasPath(deployed, `.${path}`)) ? paths : undefined;
+}
+
+/** A key may itself hold dots, so each key that fits the path's start is tried. */
+function hasPath(value: Json | undefined, path: string): boolean {
+  if (path === "") return value !== undefined;
+  const index = /^\[(\d+)\]/.exec(path);
+  if (index) return Array.isArray(value) && hasPath(value[Number(index[1])], path.slice(index[0].length));
+  return Object.entries(mapField(value) ?? {})
+    .some(([key, item]) => path.startsWith(`.${key}`) && hasPath(item, path.slice(key.length + 1)));
+}
+
+/**
+ * Whether the server would create `body` once `live` is gone. AlreadyExists comes after all validation, so it means
+ * yes. A quota counts the old object too, so its refusal says nothing.
+ */
+export async function dryRunReplace(
+  cluster: Cluster,
+  { body, live }: { body: Resource; live: Resource },
+  options: Omit<DryRun, "verb">,
+): Promise<Outcome> {
+  const outcome = await dryRun(cluster, withoutHeldAddresses(body, live), { ...options, verb: "create" });
+  if (outcome.verdict === "accepted") return { verdict: "accepted" };
+  const fine = outcome.error.reason === "AlreadyExists" || /^[^:]*: exceeded quota/.test(outcome.refusal.message);
+  return fine ? { verdict: "accepted" } : outcome;
+}
+
+function withoutHeldAddresses(body: Resource, live: Resource): Resource {
+  if (groupKind(body) !== KIND.service) return body;
+  const copy = clone(body);
+  const spec = mapField(copy, "spec") ?? {};
+  const held: (Json | undefined)[] = nodePortsOf(live);
+  for (const port of mapsField(spec, "ports")) if (held.includes(port.nodePort)) delete port.nodePort;
+  if (held.includes(spec.healthCheckNodePort)) delete spec.healthCheckNodePort;
+  if (spec.clusterIP !== "None" && spec.clusterIP === textField(live, "spec", "clusterIP")) {
+    delete spec.clusterIP;
+    delete spec.clusterIPs;
+  }
+  return copy;
+}

@@ -1,0 +1,39 @@
+import { dashList, KappError } from "../resource/errors.ts";
+import { describeOrigin } from "../resource/manifest.ts";
+import { describe } from "../resource/resource.ts";
+import type { Change } from "../plan/plan.ts";
+import { isAboutQuota, type Refusal } from "../plan/refusals.ts";
+import { mayReplace, replaceHint } from "../plan/strategies.ts";
+
+export type Refused = { change: Change; refusal: Refusal };
+
+/** The server would refuse part of the plan. Nothing was written. */
+export class ValidationError extends KappError {
+  override name = "ValidationError";
+}
+
+export function describeRefusal({ change, refusal }: Refused): string {
+  const where = describeOrigin(change.manifest!.origin, { line: true });
+  return `API server says: ${refusal.message} (reason: ${refusal.reason}) (${where})`;
+}
+
+export function isAboutImmutability({ message }: { message: string }): boolean {
+  return /immutable|updates to statefulset spec|pod updates may not change|may not change once set|cannot change/
+    .test(message);
+}
+
+export function validationError(refused: readonly Refused[], options: { prunesPending: boolean }): ValidationError {
+  const items = refused.map((item) => `${item.change.op} ${describe(item.change.ref)}: ${describeRefusal(item)}`);
+  const hints = new Set(refused.flatMap(({ change, refusal }) => {
+    if (change.op === "update" && !mayReplace(change) && isAboutImmutability(refusal)) return [replaceHint(change)];
+    if (/unknown field/.test(refusal.message)) return ["To let the server drop unknown fields, pass --validate=warn."];
+    const mayClash = isAboutQuota(refusal) || /admission webhook|already allocated/.test(refusal.message);
+    return options.prunesPending && mayClash ? [PRUNE_HINT] : [];
+  }));
+  return new ValidationError(dashList("Validation errors", items), {
+    hint: ["Nothing was changed.", ...hints].join("\n"),
+  });
+}
+
+export const PRUNE_HINT = "Old resources are deleted only once the new ones are ready. If they are in the way, " +
+  "pass --prune-order=first.";

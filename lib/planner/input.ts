@@ -1,0 +1,94 @@
+// From manifests as they were read to manifests in their final namespaces.
+import { dashList, InputError } from "../resource/errors.ts";
+import { mapsField, textField } from "../resource/fields.ts";
+import { describeOrigin, type Manifest } from "../resource/manifest.ts";
+import { ANNOTATION, OURS } from "../resource/names.ts";
+import { annotation, describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
+import { KIND } from "../plan/kinds.ts";
+import { missingFields, place, type Placement, withoutDuplicates } from "../plan/placement.ts";
+import { withoutServerFields } from "../manifest/exported.ts";
+import { unknownKindHint } from "../manifest/kind_hints.ts";
+import { shapeProblems } from "../manifest/shape.ts";
+import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
+import { unavailableError } from "../app/broken_apis.ts";
+
+/** The checks that need no cluster. All problems are reported together. */
+export function checkInput(manifests: readonly Manifest[]): Manifest[] {
+  const incomplete = manifests.filter((manifest) => missingFields(manifest).length > 0);
+  const problems = manifests.flatMap((manifest) => [...missingFields(manifest), ...shapeProblems(manifest)]);
+  if (problems.length > 0) throw new InputError(dashList("Validation errors", problems), { hint: linesOf(incomplete) });
+  return withoutDuplicates(
+    manifests.map((manifest) => ({ ...manifest, resource: withoutServerFields(manifest.resource) })),
+  );
+}
+
+function linesOf(manifests: readonly Manifest[]): string | undefined {
+  const places = manifests.slice(0, 10).map(({ origin }) => describeOrigin(origin, { line: true }));
+  return places.length > 0 ? `See ${places.join("; ")}.` : undefined;
+}
+
+export async function placeAll(
+  cluster: Cluster,
+  manifests: readonly Manifest[],
+  options: Placement & CallOptions,
+): Promise<Manifest[]> {
+  const { signal } = options;
+  const defined = definedScopes(manifests);
+  const unknownIn = (discovery: Discovery): Manifest[] =>
+    manifests.filter(({ resource }) => isNamespaced(resource, defined, discovery) === undefined);
+  let discovery = await cluster.discover({ signal });
+  if (unknownIn(discovery).length > 0) discovery = await cluster.discover({ signal, refresh: true });
+  const unknown = unknownIn(discovery);
+  const down = unknown.find(({ resource }) => discovery.broken.includes(resource.apiVersion));
+  if (down) throw await unavailableError(cluster, down.resource.apiVersion, { signal });
+  if (unknown.length > 0) throw unknownKinds(unknown, discovery);
+
+  return withoutDuplicates(manifests.map((manifest) => {
+    const namespaced = isNamespaced(manifest.resource, defined, discovery)!;
+    return { ...manifest, resource: place(manifest.resource, { ...options, namespaced }) };
+  }));
+}
+
+/** By `apiVersion kind`, whether each kind that the manifests' own CRDs define is namespaced. */
+function definedScopes(manifests: readonly Manifest[]): Map<string, boolean> {
+  const definitions = manifests.map(({ resource }) => resource).filter((resource) => groupKind(resource) === KIND.crd);
+  return new Map(definitions.flatMap(({ spec }) => {
+    const versions = [...mapsField(spec, "versions").map(({ name }) => name), textField(spec, "version")];
+    const kind = textField(spec, "names", "kind");
+    return versions.map((
+      version,
+    ) => [`${textField(spec, "group")}/${version} ${kind}`, textField(spec, "scope") !== "Cluster"]);
+  }));
+}
+
+function isNamespaced(resource: Resource, defined: Map<string, boolean>, discovery: Discovery): boolean | undefined {
+  const { apiVersion, kind } = resource;
+  const awaited = annotation(resource, OURS.waitForKind);
+  if (awaited !== undefined && !["", "Namespaced", "Cluster"].includes(awaited)) {
+    throw new InputError(
+      `Expected annotation '${OURS.waitForKind}' on resource '${describe(resource)}' to be '', 'Namespaced' or ` +
+        `'Cluster', but was '${awaited}'`,
+    );
+  }
+  const known = defined.get(`${apiVersion} ${kind}`) ?? discovery.find(apiVersion, kind)?.namespaced;
+  if (known !== undefined) return known;
+  if (awaited) return awaited === "Namespaced";
+  const provided = awaited === "" || hasAnnotation(resource, ANNOTATION.exists);
+  return provided ? Boolean(resource.metadata.namespace) : undefined;
+}
+
+function unknownKinds(manifests: readonly Manifest[], discovery: Discovery): InputError {
+  const byKind = Map.groupBy(manifests, ({ resource }) => `${resource.apiVersion}/${resource.kind}`);
+  const messages = [...byKind.keys()].map((kind) =>
+    dashList(`Expected to find kind '${kind}', but did not`, [
+      "Kubernetes API server did not have matching apiVersion + kind",
+      "No matching CRD was found in given configuration",
+    ])
+  );
+  const hints = [...byKind.values()].map(([{ resource, origin }]) => {
+    const advice = unknownKindHint(resource.apiVersion, resource.kind, discovery.types) ??
+      `If a controller creates its CRD during the deploy, annotate the resource with '${OURS.waitForKind}'`;
+    return `${describeOrigin(origin, { line: true })}: ${advice}.`;
+  });
+  return new InputError(messages.join("\n"), { hint: hints.join("\n") });
+}

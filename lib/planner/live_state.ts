@@ -1,0 +1,128 @@
+// Reads what a deploy compares its manifests with.
+import { sortedUnique } from "../resource/collections.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { groupKind, hasAnnotation, keyOf, refOf, type Resource, type ResourceRef } from "../resource/resource.ts";
+import { parseSelector, selects } from "../resource/selector.ts";
+import type { Emit } from "../plan/events.ts";
+import { isOwned } from "../plan/identity.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { AppLabel } from "../plan/plan.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import { isVersioned, liveVersions, splitVersion, type Version, versionName } from "../plan/versions.ts";
+import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
+import { type App, appsByLabel } from "../app/app.ts";
+import { discoverFor } from "../app/broken_apis.ts";
+import { usedKinds } from "../app/record.ts";
+import { findObjects, type Found } from "../app/search.ts";
+import { lookUp } from "./lookup.ts";
+import { checkOwnership, type Pair, rivalLabel } from "./ownership.ts";
+
+/** The app being deployed. A new one has a label and no record yet. */
+export type Target = App & { label: AppLabel; isNew: boolean };
+
+export type LiveState = Omit<Found, "searched"> & {
+  /** The target, under its old label if it turns out to be an app whose record was lost. */
+  target: Target;
+  /** The app's objects, and those of other owners that the manifests name. */
+  byKey: Map<string, Resource>;
+  versions: Map<string, Version[]>;
+  /** The keys of manifests whose objects the account may not read. */
+  unread: Set<string>;
+};
+
+export type LiveOptions = CallOptions & {
+  target: Target;
+  settings: DeploySettings;
+  /** Tolerates objects that the account may not read. */
+  readOnly: boolean;
+  emit: Emit;
+};
+
+export async function readLiveState(
+  cluster: Cluster,
+  manifests: readonly Manifest[],
+  options: LiveOptions,
+): Promise<LiveState> {
+  const { target, settings, signal } = options;
+  const resources = manifests.map(({ resource }) => resource);
+  const found = await findOwn(cluster, resources, options);
+  const byKey = new Map(found.objects.map((object) => [keyOf(object), object]));
+  const versions = liveVersions(found.objects);
+
+  const claims = resources.flatMap((manifest) => {
+    const ref = refOf(manifest);
+    if (!isVersioned(manifest)) return [{ manifest, ref }];
+    const first = versions.has(keyOf(ref)) ? [] : [{ manifest, ref: { ...ref, name: versionName(ref.name, 1) } }];
+    return hasAnnotation(manifest, ANNOTATION.keepOriginal) ? [...first, { manifest, ref }] : first;
+  });
+  const unread = new Set<string>();
+  const missing = settings.checkUnlabeled ? claims.map(({ ref }) => ref).filter((ref) => !byKey.has(keyOf(ref))) : [];
+  const onForbidden = options.readOnly ? (ref: ResourceRef): void => void unread.add(keyOf(ref)) : undefined;
+  const others = await lookUp(cluster, missing, {
+    concurrency: settings.checkUnlabeledConcurrency,
+    onForbidden,
+    signal,
+  });
+  for (const object of others) byKey.set(keyOf(object), object);
+
+  const pairs = claims.flatMap(({ manifest, ref }) =>
+    byKey.has(keyOf(ref)) ? [{ manifest, live: byKey.get(keyOf(ref))! }] : []
+  );
+  const reclaimed = target.isNew && settings.overrideOwnership && await reclaim(cluster, { manifests, pairs }, options);
+  if (reclaimed) return reclaimed;
+  await checkOwnership(cluster, pairs, { ...settings, app: target.ref, label: target.label, signal });
+  return { ...found, target, byKey, versions, unread };
+}
+
+/**
+ * An app whose record was lost gets its old label back, so that nothing about its objects changes. That is done only
+ * if no record anywhere has the label and the manifests account for all that carries it, since the rest would be pruned.
+ */
+async function reclaim(
+  cluster: Cluster,
+  { manifests, pairs }: { manifests: readonly Manifest[]; pairs: Pair[] },
+  options: LiveOptions,
+): Promise<LiveState | undefined> {
+  const { target, signal } = options;
+  const [value, ...more] = sortedUnique(pairs.flatMap((pair) => rivalLabel(pair, target.label) ?? []));
+  if (value === undefined || more.length > 0 || !/^\d+$/.test(value)) return undefined;
+  const { apps, complete } = await appsByLabel(cluster, { namespaces: [], signal });
+  if (!complete || apps.has(value)) return undefined;
+
+  const old = { ...target, label: { key: target.label.key, value }, selector: `${target.label.key}=${value}` };
+  const state = await readLiveState(cluster, manifests, { ...options, target: { ...old, isNew: false } });
+  const keys = new Set(manifests.map(({ resource }) => keyOf(resource)));
+  const accounted = state.objects.filter(isOwned).every((live) => keys.has(keyOf(splitVersion(live)?.base ?? live)));
+  return accounted ? { ...state, target: old } : undefined;
+}
+
+async function findOwn(cluster: Cluster, resources: readonly Resource[], options: LiveOptions): Promise<Found> {
+  const { target, settings, emit, signal } = options;
+  const wanted = resources.map(refOf);
+  if (target.isNew) {
+    const apiVersions = new Set(wanted.map((ref) => ref.apiVersion));
+    await discoverFor(cluster, { apiVersions, ignoreFailing: settings.ignoreFailingApiServices, emit, signal });
+    return { objects: [], listedAt: {}, unlisted: [], searched: [] };
+  }
+
+  const recorded = target.record && usedKinds(target.record.spec);
+  const touchesTransients = settings.applyIgnored || settings.waitIgnored;
+  const kinds = recorded && !settings.listAllKinds ? [...recorded, ...touchesTransients ? [KIND.pod] : []] : undefined;
+  const wantedKinds = new Set(wanted.map(groupKind));
+  // Controllers make ReplicaSets and Pods by the thousand, so the few that matter here are fetched by name.
+  const whole = (kind: string): boolean =>
+    kind !== KIND.replicaSet && (wantedKinds.has(kind) || (kind !== KIND.pod && Boolean(recorded?.includes(kind))));
+  const bodies = (type: ResourceType): boolean => whole(groupKind(type));
+  const found = await findObjects(cluster, target, { ...settings, kinds, wanted, bodies, emit, signal });
+
+  const wantedKeys = new Set(wanted.map(keyOf));
+  const matters = (live: Resource): boolean => touchesTransients || isOwned(live) || wantedKeys.has(keyOf(live));
+  const relevant = found.objects.filter(matters);
+  const partial = relevant.filter((live) => !whole(groupKind(live)));
+  const concurrency = settings.checkUnlabeledConcurrency;
+  const fetched = await lookUp(cluster, partial.map(refOf), { concurrency, likely: true, signal });
+  const selector = parseSelector(target.selector);
+  const stillOurs = fetched.filter((live) => selects(selector, live.metadata.labels));
+  return { ...found, objects: [...relevant.filter((live) => whole(groupKind(live))), ...stillOurs] };
+}

@@ -1,0 +1,48 @@
+// `--orphan KIND/NAME`.
+import { InputError } from "../resource/errors.ts";
+import { LABEL } from "../resource/names.ts";
+import { groupOf, type Resource } from "../resource/resource.ts";
+import { splitVersion } from "../plan/versions.ts";
+import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
+import { lookUp } from "./lookup.ts";
+
+export type OrphanName = { written: string; kinds: Set<string>; name: string };
+
+/** The kind may be written in any case, as its plural, and with its group after a dot. */
+export function parseOrphans(written: readonly string[], discovery: Discovery): OrphanName[] {
+  return written.map((text) => {
+    const [kind, name, ...rest] = text.split("/");
+    if (!kind || !name || rest.length > 0) {
+      throw new InputError(`Expected --orphan '${text}' to be in 'KIND/NAME' format`);
+    }
+    const types = discovery.types.filter((type) =>
+      [type.kind.toLowerCase(), type.plural].flatMap((word) => [word, `${word}.${groupOf(type.apiVersion)}`])
+        .includes(kind.toLowerCase())
+    );
+    return { written: text, kinds: new Set(types.map((type) => `${type.apiVersion} ${type.kind}`)), name };
+  });
+}
+
+/** A versioned resource's bare name stands for all its copies. */
+export function isNamed(resource: Resource, { kinds, name }: OrphanName): boolean {
+  return kinds.has(`${resource.apiVersion} ${resource.kind}`) &&
+    (resource.metadata.name === name || splitVersion(resource)?.base.metadata.name === name);
+}
+
+/** A mistyped name would let the real object be pruned, so each must name an object of the app, or one already let go. */
+export async function checkOrphans(
+  cluster: Cluster,
+  orphans: readonly OrphanName[],
+  { objects, namespaces, signal }: CallOptions & { objects: readonly Resource[]; namespaces: readonly string[] },
+): Promise<void> {
+  const discovery = await cluster.discover({ signal });
+  for (const orphan of orphans.filter((orphan) => !objects.some((live) => isNamed(live, orphan)))) {
+    const refs = discovery.types.filter((type) => orphan.kinds.has(`${type.apiVersion} ${type.kind}`))
+      .flatMap(({ apiVersion, kind, namespaced }) =>
+        (namespaced ? namespaces : [""]).map((namespace) => ({ apiVersion, kind, namespace, name: orphan.name }))
+      );
+    const found = await lookUp(cluster, refs, { concurrency: 16, likely: true, signal });
+    if (found.some(({ metadata }) => metadata.labels?.[LABEL.orphaned] !== undefined)) continue;
+    throw new InputError(`Expected --orphan '${orphan.written}' to name a resource of the app, but none matches`);
+  }
+}

@@ -1,0 +1,55 @@
+import { dashList } from "../resource/errors.ts";
+import { ANNOTATION, LABEL } from "../resource/names.ts";
+import { describe, hasAnnotation, type Resource } from "../resource/resource.ts";
+import type { AppRef } from "../plan/events.ts";
+import type { AppLabel } from "../plan/plan.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { appsByLabel } from "../app/app.ts";
+import { OwnershipError } from "../app/errors.ts";
+
+export type Claimant = CallOptions & Pick<DeploySettings, "overrideOwnership" | "overrideOwnershipOf"> & {
+  app: AppRef;
+  label: AppLabel;
+};
+
+export type Pair = { manifest: Resource; live: Resource };
+
+/** The value of the app label on an object that the manifest would take from another app. */
+export function rivalLabel({ manifest, live }: Pair, { key, value }: AppLabel): string | undefined {
+  const held = live.metadata.labels?.[key];
+  const neverWritten = hasAnnotation(manifest, ANNOTATION.exists) || hasAnnotation(manifest, ANNOTATION.noop);
+  return held === value || neverWritten ? undefined : held;
+}
+
+/** Refuses to overwrite an app record, or to take another app's objects without leave. */
+export async function checkOwnership(cluster: Cluster, pairs: readonly Pair[], claimant: Claimant): Promise<void> {
+  const { app, label, signal } = claimant;
+  const records = pairs.filter(({ live }) => live.metadata.labels?.[LABEL.isApp] !== undefined);
+  if (records.length > 0) {
+    const items = records.map(({ live }) => `Resource '${describe(live)}' has a disallowed label '${LABEL.isApp}'`);
+    throw new OwnershipError(dashList("Disallowed labels errors", items));
+  }
+
+  const taken = claimant.overrideOwnership ? [] : pairs.filter((pair) => rivalLabel(pair, label) !== undefined);
+  if (taken.length === 0) return;
+  const namespaces = [app.namespace, ...taken.flatMap(({ live }) => live.metadata.namespace ?? [])];
+  const { apps } = await appsByLabel(cluster, { namespaces, signal });
+  const refused = taken.map((pair) => ({ ...pair, value: rivalLabel(pair, label)! }))
+    .map((pair) => ({ ...pair, owner: apps.get(pair.value) }))
+    .filter(({ owner }) => owner?.namespace !== app.namespace || !claimant.overrideOwnershipOf.includes(owner.name));
+  if (refused.length === 0) return;
+
+  const items = refused.map(({ live, value, owner }) => {
+    const held = `label '${label.key}=${value}'`;
+    const other = owner ? `app '${owner.name}' namespace: ${owner.namespace} (${held})` : held;
+    return `Resource '${describe(live)}' is already associated with a different ${other}`;
+  });
+  const neighbours = new Set(refused.map(({ owner }) => owner?.namespace === app.namespace ? owner.name : undefined));
+  const flag = neighbours.has(undefined)
+    ? "--dangerous-override-ownership-of-existing-resources"
+    : `--dangerous-ownership-override-allowed-apps=${[...neighbours].join(",")} ` +
+      "(or, for any app, --dangerous-override-ownership-of-existing-resources)";
+  const lost = refused.some(({ owner }) => !owner) ? " That also takes back an app whose record was lost." : "";
+  throw new OwnershipError(dashList("Ownership errors", items), { hint: `To take them over, pass ${flag}.${lost}` });
+}

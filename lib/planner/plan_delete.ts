@@ -1,0 +1,89 @@
+// Makes the plan that deletes some apps. It writes nothing.
+import { listSome, uniqueBy } from "../resource/collections.ts";
+import { passesFilter } from "../resource/filter.ts";
+import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
+import { hasBuiltInReadiness } from "../readiness/built_in.ts";
+import { passesDiffFilter } from "../plan/diff_filter.ts";
+import type { Emit } from "../plan/events.ts";
+import { KIND } from "../plan/kinds.ts";
+import { orderChanges } from "../plan/order.ts";
+import { type ChangeSet, destroys } from "../plan/plan.ts";
+import type { DeleteSettings } from "../plan/settings.ts";
+import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
+import type { App } from "../app/app.ts";
+import { findObjects } from "../app/search.ts";
+import { planDeletions } from "./deletions.ts";
+
+export type DeletePlan = ChangeSet & {
+  /** The apps of which a filter spares something, and whose records therefore stay. */
+  partial: App[];
+  /** Objects with an app's label that nothing will remove. */
+  kept: Resource[];
+  /** The changes that delete a Namespace which holds one of the records. They come last. */
+  homes: number[];
+};
+
+export type DeleteRequest = CallOptions & {
+  apps: readonly App[];
+  settings: DeleteSettings;
+  /** Reads whole objects, for their diffs or for a filter. */
+  bodies: boolean;
+  emit: Emit;
+};
+
+export async function planDelete(cluster: Cluster, request: DeleteRequest): Promise<DeletePlan> {
+  const { apps, settings, emit, signal } = request;
+  const bodies = (type: ResourceType): boolean => request.bodies || hasBuiltInReadiness(type);
+  const found = await Promise.all(apps.map((app) => findObjects(cluster, app, { ...settings, bodies, emit, signal })));
+  const unlisted = found.flatMap((some) => some.unlisted).map((kind) => kind.split("/")[1]);
+  if (unlisted.length > 0) {
+    emit({
+      type: "warning",
+      text: `Could not list every ${listSome(unlisted)} of the app, so some may be left behind`,
+    });
+  }
+
+  const selectors = new Map(found.flatMap(({ objects }, index) => objects.map((live) => [live, apps[index].selector])));
+  const known = uniqueBy(selectors.keys(), keyOf);
+  const matching = known.filter((live) => passesFilter(settings.filter, live));
+  const selectorOf = (live: Resource): string => selectors.get(live)!;
+  const planned = await planDeletions(cluster, matching, { settings, selectorOf, known, wholeApp: true, signal });
+  let { changes } = planned;
+  if (settings.changeFilter) {
+    // What a spared object owns is spared with it, so the rest is worked out again.
+    const passing = changes.filter((change) => passesDiffFilter(change, settings)).map(({ live }) => live!);
+    ({ changes } = await planDeletions(cluster, passing, { settings, selectorOf, known, wholeApp: true, signal }));
+  }
+
+  const excluded = new Set([
+    ...known.filter((live) => !passesFilter(settings.filter, live)).map(selectorOf),
+    ...planned.changes.filter((change) => !passesDiffFilter(change, settings)).map(({ selector }) => selector),
+  ]);
+  const partial = apps.filter(({ selector }) => excluded.has(selector));
+  const recordNamespaces = apps.flatMap(({ record }) => record?.app.namespace ?? []);
+  const homes = [...changes.keys()].filter((node) =>
+    destroys(changes[node]) && groupKind(changes[node].ref) === KIND.namespace &&
+    recordNamespaces.includes(changes[node].ref.name)
+  );
+  const { graph } = orderChanges(changes, { config: BUILT_IN_CONFIG, last: homes });
+  const discovery = await cluster.discover({ signal });
+  const stored = (live: Resource): boolean => Boolean(discovery.preferred(groupKind(live))?.verbs.includes("delete"));
+  const kept = planned.kept.filter((live) => stored(live) && !excluded.has(selectorOf(live)));
+  return { changes, graph, listedAt: apps.length === 1 ? found[0].listedAt : {}, partial, kept, homes };
+}
+
+/** What to tell the user about objects that outlive their app. */
+export function describeKept(kept: readonly Resource[]): string[] {
+  const { claims = [], others = [] } = Object.groupBy(
+    kept,
+    (live) => groupKind(live) === KIND.claim ? "claims" : "others",
+  );
+  return [
+    claims.length > 0 && `These claims are kept, with their data: ${listSome(claims.map(describe), 50)}`,
+    others.length > 0 &&
+    `These carry the app's label but were not deployed by it, and are left behind: ${
+      listSome(others.map(describe), 20)
+    }`,
+  ].filter((text) => text !== false);
+}

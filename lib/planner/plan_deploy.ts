@@ -1,0 +1,206 @@
+// Makes the plan of a deploy. It reads and asks, and writes nothing.
+import { listSome, sortedUnique, uniqueBy } from "../resource/collections.ts";
+import { mapLimited } from "../resource/concurrency.ts";
+import { InputError } from "../resource/errors.ts";
+import { passesFilter } from "../resource/filter.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { describe, hasAnnotation, keyOf, type Resource, withMetadata } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+import type { DiffContext } from "../diff/context.ts";
+import { createJudge } from "../readiness/judge.ts";
+import { passesDiffFilter } from "../plan/diff_filter.ts";
+import type { Emit } from "../plan/events.ts";
+import { isOwned } from "../plan/identity.ts";
+import { CLUSTER_SCOPE } from "../plan/placement.ts";
+import type { Change, Plan } from "../plan/plan.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import { waitFor } from "../plan/strategies.ts";
+import { isVersioned, splitVersion, versionsKept } from "../plan/versions.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { knownNamespaces } from "../app/footprint.ts";
+import { stampOf } from "../app/record.ts";
+import type { Assessment } from "./assess.ts";
+import { listAssociated } from "./associated.ts";
+import { planDeletions } from "./deletions.ts";
+import type { Refused } from "./errors.ts";
+import { placeAll } from "./input.ts";
+import { type LiveState, readLiveState, type Target } from "./live_state.ts";
+import { checkOrphans, isNamed, parseOrphans } from "./orphans.ts";
+import { checkOwnership } from "./ownership.ts";
+import { settle } from "./settle.ts";
+import { asksForLogs, assessAll } from "./upserts.ts";
+
+export type PlanRequest = CallOptions & DiffContext & {
+  target: Target;
+  /** Checked, and without Config documents. */
+  manifests: readonly Manifest[];
+  userConfigs: Config[];
+  settings: DeploySettings;
+  /** A preview is never applied, and a saved plan may be applied by another account. */
+  purpose: "deploy" | "preview" | "save";
+  /** For manifests from a revision: leaves nonces alone, and drops the changes that `permits` rejects. */
+  restoring?: { permits: (change: Change) => boolean };
+  emit: Emit;
+  /** Gets every live object that was read, before any message can mention it. */
+  onRead: (live: Resource) => void;
+};
+
+export type Planned = { plan: Plan; target: Target; refused: Refused[] };
+
+export async function planDeploy(cluster: Cluster, request: PlanRequest): Promise<Planned> {
+  const { settings, config, signal, emit, purpose } = request;
+  const namespace = settings.namespace || request.target.ref.namespace;
+  const placed = await placeAll(cluster, request.manifests, { ...settings, namespace, signal });
+  const discovery = await cluster.discover({ signal });
+  const orphans = parseOrphans(settings.orphans, discovery);
+  const isOrphan = (resource: Resource): boolean => orphans.some((orphan) => isNamed(resource, orphan));
+  const all = placed.filter(({ resource }) => !isOrphan(resource));
+  const manifests = selected(all, request);
+
+  const readOnly = purpose !== "deploy";
+  const live = await readLiveState(cluster, manifests, { target: request.target, settings, readOnly, emit, signal });
+  const { target } = live;
+  for (const object of live.byKey.values()) request.onRead(object);
+  warnAboutBlindSpots(live, { ...request, manifests });
+  const occupied = sortedUnique([namespace, ...target.record ? knownNamespaces(target.record) : []]);
+  await checkOrphans(cluster, orphans, { objects: live.objects, namespaces: occupied, signal });
+
+  const allKeys = new Set(all.map(({ resource }) => keyOf(resource)));
+  const leftOut = manifests.length < all.length
+    ? allKeys.difference(new Set(manifests.map(({ resource }) => keyOf(resource))))
+    : new Set();
+  const stays = (object: Resource): boolean =>
+    !isOrphan(object) &&
+    (settings.patch || !passesFilter(settings.filter, object) ||
+      leftOut.has(keyOf(splitVersion(object)?.base ?? object)));
+  const claimant = { ...settings, app: target.ref, label: target.label, signal };
+  const upserts = await assessAll(manifests, live, {
+    ...request,
+    cluster,
+    discovery,
+    selector: target.selector,
+    readOnly,
+    standIn: target.ref.namespace,
+    claim: (
+      manifest,
+      object,
+    ) => (request.onRead(object), checkOwnership(cluster, [{ manifest, live: object }], claimant)),
+    stays,
+    frozen: request.restoring !== undefined,
+  });
+  await awaitUnready(cluster, upserts, request);
+
+  const leaving = prunable(upserts, live).filter((object) => !stays(object));
+  const deletions = await planDeletions(cluster, leaving, {
+    settings,
+    selectorOf: () => target.selector,
+    known: live.objects,
+    wholeApp: false,
+    orphans: new Set(leaving.filter(isOrphan)),
+    signal,
+  });
+  const pending = [...upserts, ...deletions.changes.map((change) => ({ change }))]
+    .filter(({ change }) => change.op !== "noop" || change.wait !== "noop")
+    .filter(({ change }) => !(change.unread && change.op === "update" && purpose === "preview"));
+  const chosen = pending.filter(({ change }) => isChosen(change, request));
+  const { changes, graph, refused } = await settle(cluster, chosen, { ...request, app: target });
+
+  const owned = live.objects.filter(isOwned);
+  const plan: Plan = {
+    id: crypto.randomUUID(),
+    app: target.ref,
+    label: target.label,
+    record: target.record && stampOf(target.record),
+    settings: { ...settings, namespace },
+    userConfigs: request.userConfigs,
+    manifests,
+    changes,
+    graph,
+    listedAt: live.listedAt,
+    refreshes: upserts.map(({ change }) => change).filter((change) => change.op === "noop" && change.desired),
+    namespaces: sortedUnique(all.map(({ resource }) => resource.metadata.namespace ?? CLUSTER_SCOPE)),
+    found: {
+      kinds: uniqueBy(owned, ({ apiVersion, kind }) => apiVersion + kind).map(({ apiVersion, kind }) => ({
+        apiVersion,
+        kind,
+      })),
+      namespaces: sortedUnique(owned.flatMap(({ metadata }) => metadata.namespace ?? [])),
+    },
+    partial: settings.patch || settings.filter !== undefined || chosen.length < pending.length,
+    unlisted: live.unlisted,
+    wantsLogs: changes.length > 0 && settings.logs && (settings.logsAll || asksForLogs(manifests)),
+  };
+  return { plan, target, refused };
+}
+
+/** The manifests that pass the filter, which sees the labels that they will have. */
+function selected(all: readonly Manifest[], { settings, config, target }: PlanRequest): Manifest[] {
+  const added = { [target.label.key]: target.label.value, ...config.additionalLabels };
+  const manifests = all.filter(({ resource }) =>
+    !settings.filter ||
+    passesFilter(settings.filter, withMetadata(resource, { labels: { ...resource.metadata.labels, ...added } }))
+  );
+  if (manifests.length > 0 || settings.patch || settings.allowEmpty) return manifests;
+  throw new InputError(
+    "Trying to apply empty set of resources will result in deletion of resources on cluster. Refusing to continue " +
+      "unless --dangerous-allow-empty-list-of-resources is specified.",
+  );
+}
+
+function warnAboutBlindSpots({ unread, unlisted, target }: LiveState, request: PlanRequest): void {
+  const { manifests, emit, purpose } = request;
+  if (unlisted.length > 0) {
+    const kinds = listSome(unlisted.map((kind) => kind.split("/")[1]));
+    emit({ type: "warning", text: `Could not list every ${kinds} of the app, so some may be left unpruned` });
+  }
+  if (unread.size === 0 || target.isNew) return;
+  const hidden = manifests.map(({ resource }) => resource)
+    .filter((resource) =>
+      unread.has(keyOf(resource)) || (isVersioned(resource) && unread.has(`${keyOf(resource)}-ver-1`))
+    );
+  const versioned = purpose === "save" && hidden.find(isVersioned);
+  if (versioned) {
+    throw new InputError(`Cannot plan versioned resource '${describe(versioned)}' without the right to list it`);
+  }
+  emit({
+    type: "warning",
+    text: `Not compared, since this account may not read them: ${listSome(hidden.map(describe))}`,
+  });
+}
+
+/** An unchanged object that is not ready is still waited for. This also refuses bad CEL before anything is written. */
+async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], request: PlanRequest): Promise<void> {
+  const { settings, signal } = request;
+  const resources = upserts.map(({ change }) => change.manifest!.resource);
+  const judge = await createJudge({ ...request, ...settings, resources });
+  const idle = upserts.map(({ change }) => change).filter(({ op, live, manifest }) =>
+    op === "noop" && live && !hasAnnotation(manifest!.resource, ANNOTATION.noop) && !judge.isImmediate(live, {})
+  );
+  await mapLimited(idle, settings.waitConcurrency, async (change) => {
+    const wait = waitFor("reconcile", change.manifest!.resource, settings);
+    if (wait === "noop") return;
+    const associated = judge.needsAssociated(change.live!)
+      ? await listAssociated(cluster, change.live!, { signal })
+      : [];
+    if (judge.verdict(change.live!, { associated, now: cluster.now() }).state !== "ready") change.wait = wait;
+  });
+}
+
+/** The app's objects that no manifest stands for, less the older copies that a versioned resource retains. */
+function prunable(upserts: readonly Assessment[], { objects, versions }: LiveState): Resource[] {
+  const keys = new Set(upserts.map(({ change }) => keyOf(change.ref)));
+  // A kind that moved to another group has one object under two keys.
+  const ids = new Set(upserts.flatMap(({ change }) => change.live?.metadata.uid ?? []));
+  for (const { change } of upserts) {
+    const current = splitVersion(change.manifest!.resource);
+    if (!current) continue;
+    const older = (versions.get(keyOf(current.base)) ?? []).filter(({ number }) => number < current.number);
+    for (const { live } of older.slice(0, versionsKept(current.base) - 1)) keys.add(keyOf(live));
+  }
+  return objects.filter((object) => !keys.has(keyOf(object)) && !ids.has(object.metadata.uid!));
+}
+
+function isChosen(change: Change, { settings, restoring }: PlanRequest): boolean {
+  return passesDiffFilter(change, settings) && (restoring?.permits(change) ?? true);
+}

@@ -1,0 +1,83 @@
+// Orders a deploy's changes, and decides which of the server's refusals stand.
+import { listSome } from "../resource/collections.ts";
+import { textsField } from "../resource/fields.ts";
+import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+import type { ChangeGraph, Emit } from "../plan/events.ts";
+import { type Handover, handovers } from "../plan/exclusive.ts";
+import { KIND } from "../plan/kinds.ts";
+import { orderChanges } from "../plan/order.ts";
+import type { Change } from "../plan/plan.ts";
+import { finality, isAboutQuota } from "../plan/refusals.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import type { App } from "../app/app.ts";
+import { listRevisions } from "../app/revisions.ts";
+import type { Assessment } from "./assess.ts";
+import { describeRefusal, type Refused } from "./errors.ts";
+import { lookUp } from "./lookup.ts";
+
+export type Settled = { changes: Change[]; graph: ChangeGraph; refused: Refused[] };
+
+export type SettleScope = CallOptions & { app: App; config: Config; settings: DeploySettings; emit: Emit };
+
+export async function settle(
+  cluster: Cluster,
+  assessments: readonly Assessment[],
+  scope: SettleScope,
+): Promise<Settled> {
+  const { config, settings, app, signal } = scope;
+  const changes = assessments.map(({ change }) => change);
+  const pruneLast = settings.pruneOrder === "last";
+  const ordering = orderChanges(changes, {
+    config,
+    pruneLast,
+    handovers: pruneLast ? await exclusiveHandovers(cluster, changes, scope) : [],
+  });
+  warnUnchecked(assessments, scope.emit);
+  if (!assessments.some(({ refusal }) => refusal)) return { changes, graph: ordering.graph, refused: [] };
+
+  const isFinal = finality(changes, ordering);
+  const revisions = app.record && await listRevisions(cluster, app.record, { signal });
+  const refused: Refused[] = [];
+  assessments.forEach(({ change, refusal }, node) => {
+    if (!refusal) return;
+    const revisionsGiveWay = isAboutQuota(refusal) && groupKind(change.ref) === KIND.secret &&
+      change.ref.namespace === app.ref.namespace && Boolean(revisions?.size);
+    const final = isFinal(node, refusal) && !revisionsGiveWay;
+    if (final) refused.push({ change, refusal });
+    changes[node] = final
+      ? { ...change, refused: describeRefusal({ change, refusal }) }
+      : { ...change, provisional: true };
+  });
+  return { changes, graph: ordering.graph, refused };
+}
+
+/** A claim that several nodes may mount at once is no reason to delete its old user early. */
+async function exclusiveHandovers(
+  cluster: Cluster,
+  changes: readonly Change[],
+  { signal }: CallOptions,
+): Promise<Handover[]> {
+  const all = handovers(changes);
+  const refOfClaim = ({ claim }: Handover) => claim && { apiVersion: "v1", kind: "PersistentVolumeClaim", ...claim };
+  const refs = all.flatMap((handover) => refOfClaim(handover) ?? []);
+  const claims = await lookUp(cluster, refs, { concurrency: 16, likely: true, onForbidden: () => {}, signal });
+  const isExclusive = (claim: Resource): boolean =>
+    textsField(claim, "spec", "accessModes").every((mode) => mode.startsWith("ReadWriteOnce"));
+  const exclusive = new Set(claims.filter(isExclusive).map(keyOf));
+  return all.filter((handover) => !handover.claim || exclusive.has(keyOf(refOfClaim(handover)!)));
+}
+
+const UNCHECKED = {
+  rights: "this account may not write them",
+  server: "the server could not check them",
+  namespace: "their namespace does not exist",
+};
+
+function warnUnchecked(assessments: readonly Assessment[], emit: Emit): void {
+  for (const [why, some] of Map.groupBy(assessments, ({ unchecked }) => unchecked)) {
+    const names = listSome(some.map(({ change }) => describe(change.ref)), 3);
+    if (why) emit({ type: "warning", text: `Validation was skipped for ${names}: ${UNCHECKED[why]}` });
+  }
+}

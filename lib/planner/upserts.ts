@@ -1,0 +1,125 @@
+// The changes that a deploy's manifests call for.
+import { stringifyJson } from "../yaml/json.ts";
+import { mapLimited } from "../resource/concurrency.ts";
+import { InputError } from "../resource/errors.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { describe, groupKind, hasAnnotation, keyOf, type Resource } from "../resource/resource.ts";
+import { readOriginal } from "../diff/original.ts";
+import { strip } from "../diff/strip.ts";
+import { withForcedUpdates } from "../plan/forced_updates.ts";
+import { isOwned } from "../plan/identity.ts";
+import { KIND } from "../plan/kinds.ts";
+import { labelAll } from "../plan/labels.ts";
+import { definedKind } from "../plan/refusals.ts";
+import { isVersioned } from "../plan/versions.ts";
+import { uniqueNanoseconds } from "../app/record.ts";
+import { assess, type Assessment, type AssessScope, changeFor } from "./assess.ts";
+import type { LiveState } from "./live_state.ts";
+import { chooseNumbers, numbered } from "./versioning.ts";
+
+export type UpsertOptions = AssessScope & {
+  /** Whether a live object outside the manifests stays in the app. */
+  stays: (live: Resource) => boolean;
+  /** Leaves nonces and renewal times as they are. */
+  frozen: boolean;
+};
+
+/** A versioned manifest with `versioned-keep-original` is two entries. */
+type Entry = { manifest: Manifest; versioned: boolean };
+
+/** One assessment for each object that the manifests stand for, in input order. */
+export async function assessAll(
+  manifests: readonly Manifest[],
+  live: LiveState,
+  options: UpsertOptions,
+): Promise<Assessment[]> {
+  const entries = prepare(manifests, live, options);
+  const versioned = entries.filter((entry) => entry.versioned).map(({ manifest }) => manifest);
+  const { numbers, comparisons, rewrite } = await chooseNumbers(versioned, { ...live, stays: options.stays }, options);
+
+  const assessEntry = async ({ manifest, versioned }: Entry, scope: AssessScope): Promise<Assessment> => {
+    const key = keyOf(manifest.resource);
+    const comparison = versioned ? comparisons.get(key) : undefined;
+    const rewritten = rewrite(manifest.resource);
+    const resource = versioned ? numbered(rewritten, numbers.get(key)!) : rewritten;
+    if (comparison && keyOf(comparison.change.ref) === keyOf(resource)) return comparison;
+    if (live.unread.has(keyOf(resource))) return unread({ ...manifest, resource }, live, scope);
+    const assessment = await assess({ ...manifest, resource }, live.byKey.get(keyOf(resource)), scope);
+    if (!comparison || assessment.change.op !== "create") return assessment;
+    const { sides, live: supersedes } = comparison.change;
+    return { ...assessment, change: { ...assessment.change, sides, supersedes } };
+  };
+
+  // What the server says about other objects can be trusted only once it is known which of these change.
+  const isFoundation = ({ manifest }: Entry): boolean => groupKind(manifest.resource) === KIND.crd;
+  const results = new Map<Entry, Assessment>();
+  const assessEach = (some: Entry[], scope: AssessScope): Promise<unknown> =>
+    mapLimited(
+      some,
+      options.settings.applyConcurrency,
+      async (entry) => results.set(entry, await assessEntry(entry, scope)),
+    );
+  await assessEach(entries.filter(isFoundation), options);
+
+  const changed = [...results.values()].map(({ change }) => change).filter(({ op }) => op !== "noop");
+  const changingKinds = new Set(changed.flatMap((change) => definedKind(change) ?? []));
+  const newNamespaces = new Set(
+    manifests.map(({ resource }) => resource)
+      .filter((resource) => groupKind(resource) === KIND.namespace && options.settings.checkUnlabeled)
+      .filter((resource) => !live.byKey.has(keyOf(resource)) && !live.unread.has(keyOf(resource)))
+      .map((resource) => resource.metadata.name!),
+  );
+  const { namespace } = live.target.ref;
+  const standIn = newNamespaces.has(namespace) || !options.standIn ? "default" : options.standIn;
+  await assessEach(entries.filter((entry) => !isFoundation(entry)), {
+    ...options,
+    changingKinds,
+    newNamespaces,
+    standIn,
+  });
+  return entries.map((entry) => results.get(entry)!);
+}
+
+function prepare(manifests: readonly Manifest[], live: LiveState, options: UpsertOptions): Entry[] {
+  const { settings, config, cluster, frozen } = options;
+  const liveOf = (resource: Resource): Resource | undefined => live.byKey.get(keyOf(resource));
+  const resources = manifests.map(({ resource }) => resource);
+  const keys = new Set(resources.map(keyOf));
+  const otherWorkloads = live.objects.filter((object) =>
+    !keys.has(keyOf(object)) && isOwned(object) && options.stays(object)
+  )
+    .map((object) => readOriginal(object) ?? object);
+  const labelled = labelAll(resources, { ...settings, config, label: live.target.label, liveOf, otherWorkloads });
+
+  const forcing = { nonce: uniqueNanoseconds(), now: cluster.now(), frozen };
+  return manifests.flatMap((manifest, index) => {
+    const resource = labelled[index];
+    const entry = (versioned: boolean): Entry => {
+      const current = versioned ? live.versions.get(keyOf(resource))?.[0].live : liveOf(resource);
+      return {
+        versioned,
+        manifest: { ...manifest, resource: withForcedUpdates(resource, { ...forcing, live: current }) },
+      };
+    };
+    if (!isVersioned(resource)) return [entry(false)];
+    if (!resource.metadata.name) {
+      throw new InputError(`Expected versioned resource '${describe(resource)}' to have a name`);
+    }
+    return hasAnnotation(resource, ANNOTATION.keepOriginal) ? [entry(true), entry(false)] : [entry(true)];
+  });
+}
+
+function unread(manifest: Manifest, { target }: LiveState, scope: AssessScope): Assessment {
+  const desired = strip(manifest.resource, scope.config);
+  const change = changeFor(target.isNew ? "create" : "update", { manifest, scope });
+  return { change: { ...change, desired, unread: true }, unchecked: "rights" };
+}
+
+/** Whether the annotation that asks for a pod's logs is anywhere in the manifests, pod templates included. */
+export function asksForLogs(manifests: readonly Manifest[]): boolean {
+  return manifests.some(({ resource }) =>
+    groupKind(resource) !== KIND.crd &&
+    stringifyJson([resource.metadata, resource.spec]).includes(ANNOTATION.deployLogs)
+  );
+}

@@ -1,0 +1,61 @@
+import { equal } from "../yaml/json.ts";
+import { mapLimited } from "../resource/concurrency.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { keyOf, type Resource, withMetadata } from "../resource/resource.ts";
+import { referenceRewriter, type Renaming } from "../plan/references.ts";
+import { splitVersion, type Version, versionName } from "../plan/versions.ts";
+import { assess, type Assessment, type AssessScope } from "./assess.ts";
+
+export type Numbering = {
+  /** By the key of its bare name, the number under which each versioned manifest is deployed. */
+  numbers: Map<string, number>;
+  /** By the same key, how each compares with its newest live copy, where it has one. */
+  comparisons: Map<string, Assessment>;
+  rewrite: (holder: Resource) => Resource;
+};
+
+export type LiveVersions = {
+  versions: Map<string, Version[]>;
+  /** Whether a live versioned resource that is not among the manifests stays, so that references still go to it. */
+  stays: (newest: Resource) => boolean;
+};
+
+export function numbered(resource: Resource, number: number): Resource {
+  return withMetadata(resource, { name: versionName(resource.metadata.name ?? "", number) });
+}
+
+/**
+ * Chooses each versioned manifest's number: that of its newest live copy if they are the same, else the next. One may
+ * refer to another, so the comparison is repeated until no number changes.
+ */
+export async function chooseNumbers(
+  manifests: readonly Manifest[],
+  live: LiveVersions,
+  scope: AssessScope,
+): Promise<Numbering> {
+  const newest = (resource: Resource): Version | undefined => live.versions.get(keyOf(resource))?.[0];
+  const numbers = new Map(manifests.map(({ resource }) => [keyOf(resource), newest(resource)?.number ?? 1]));
+  const standing = [...live.versions].filter(([key, [{ live: copy }]]) => !numbers.has(key) && live.stays(copy))
+    .map(([, [{ live: copy }]]): Renaming => ({ target: splitVersion(copy)!.base, name: copy.metadata.name! }));
+  const comparisons = new Map<string, Assessment>();
+
+  for (let undecided = manifests.filter(({ resource }) => newest(resource));;) {
+    const current = manifests.map(({ resource }): Renaming => (
+      { target: resource, name: versionName(resource.metadata.name ?? "", numbers.get(keyOf(resource))!) }
+    ));
+    const rewrite = referenceRewriter([...current, ...standing], scope.config);
+    const same = await mapLimited(undecided, scope.settings.applyConcurrency, async (manifest) => {
+      const key = keyOf(manifest.resource);
+      const { number, live: copy } = newest(manifest.resource)!;
+      const resource = numbered(rewrite(manifest.resource), number);
+      if (equal(resource, comparisons.get(key)?.change.manifest?.resource)) return true;
+      const comparison = await assess({ ...manifest, resource }, copy, scope);
+      comparisons.set(key, comparison);
+      if (comparison.change.op !== "update" && !copy.metadata.deletionTimestamp) return true;
+      numbers.set(key, number + 1);
+      return false;
+    });
+    if (same.every(Boolean)) return { numbers, comparisons, rewrite };
+    undecided = undecided.filter((_, index) => same[index]);
+  }
+}
