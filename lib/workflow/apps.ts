@@ -1,0 +1,75 @@
+import { InputError, messageOf } from "../resource/errors.ts";
+import type { AppRef, Emit } from "../plan/events.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { appOf, describeApp, findApp, listRecords, requireApp } from "../app/app.ts";
+import { AppNotFoundError, LockError } from "../app/errors.ts";
+import { activeLock } from "../app/lock.ts";
+import { moveRecord } from "../app/move.ts";
+import { type ChangeSpec, NEVER, type RecordSpec } from "../app/record.ts";
+import type { AppSummary, ChangeInfo } from "./types.ts";
+
+export function changeInfo(name: string, spec: ChangeSpec): ChangeInfo {
+  const { startedAt, finishedAt, successful, description = "", namespaces = [] } = spec;
+  return {
+    name,
+    startedAt,
+    finishedAt: finishedAt === NEVER ? undefined : finishedAt,
+    successful,
+    description,
+    namespaces,
+  };
+}
+
+export function lastChangeOf({ lastChange, lastChangeName = "" }: RecordSpec): ChangeInfo | undefined {
+  return lastChange.startedAt === NEVER ? undefined : changeInfo(lastChangeName, lastChange);
+}
+
+export type ListAppsOptions = CallOptions & {
+  /** Absent means all namespaces. */
+  namespace?: string;
+  /** Labels that the app's record must have. */
+  labels?: Record<string, string>;
+  onEvent?: Emit;
+};
+
+export async function listApps(cluster: Cluster, options: ListAppsOptions = {}): Promise<AppSummary[]> {
+  const onUnreadable = (error: unknown): void => options.onEvent?.({ type: "warning", text: messageOf(error) });
+  return (await listRecords(cluster, { ...options, onUnreadable })).map((record) => ({
+    ...record.app,
+    label: appOf(record).selector,
+    recordLabels: record.object.metadata.labels ?? {},
+    createdAt: record.object.metadata.creationTimestamp ?? "",
+    lastChange: lastChangeOf(record.spec),
+  }));
+}
+
+export async function appSelector(cluster: Cluster, { app, signal }: CallOptions & { app: AppRef }): Promise<string> {
+  return (await requireApp(cluster, app, { signal })).selector;
+}
+
+export type RenameOptions = CallOptions & {
+  app: AppRef;
+  to: AppRef;
+  qualifiedRecordNames?: boolean;
+  onEvent?: Emit;
+  confirm?: () => Promise<void>;
+};
+
+/** Moves an app's record. Its objects and its change records stay as they are. */
+export async function renameApp(cluster: Cluster, options: RenameOptions): Promise<void> {
+  const { app, to, signal } = options;
+  const found = await findApp(cluster, app, { signal });
+  if (!found) throw new AppNotFoundError(`App ${describeApp(app)} does not exist`);
+  if (!found.record) throw new InputError("Not supported");
+  const text = `Renaming ${describeApp(app)} to ${describeApp(to)} (app changes will not be renamed)`;
+  options.onEvent?.({ type: "message", text });
+  await options.confirm?.();
+  const lock = activeLock(found.record, cluster.now());
+  if (lock) throw new LockError(`App ${describeApp(app)} is locked by ${lock.holder} since ${lock.since}`);
+  // The other of an app's two possible names would hide the moved record, or be hidden by it.
+  const rival = await findApp(cluster, to, { signal }).catch(() => undefined);
+  if (rival && rival.record?.object.metadata.uid !== found.record.object.metadata.uid) {
+    throw new InputError(`Creating app: configmaps "${rival.record?.object.metadata.name ?? to.name}" already exists`);
+  }
+  await moveRecord(cluster, found.record, { ...to, qualified: options.qualifiedRecordNames ?? false });
+}

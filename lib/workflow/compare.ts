@@ -1,0 +1,70 @@
+import { equal } from "../yaml/json.ts";
+import type { ChangeFilter } from "../resource/change_filter.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { annotation, keyOf, refOf, type Resource } from "../resource/resource.ts";
+import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
+import type { Config } from "../rules/config.ts";
+import { originalHash } from "../diff/hash.ts";
+import { readOriginal } from "../diff/original.ts";
+import { withoutHistory } from "../diff/strip.ts";
+import type { PlanView } from "../plan/events.ts";
+import { passesDiffFilter } from "../plan/diff_filter.ts";
+import type { Change } from "../plan/plan.ts";
+import { yttProgram } from "../planner/ytt_program.ts";
+import { maskerFor } from "./run.ts";
+import type { ViewOptions } from "./types.ts";
+import { viewChanges } from "./view.ts";
+
+export type CompareOptions = ViewOptions & {
+  changeFilter?: ChangeFilter;
+  /** Compares with an old object's `original`, where its hash shows that to be valid. */
+  againstLastApplied?: boolean;
+  /** Only its mask rules apply. */
+  config?: Config;
+};
+
+/** The difference between two sets of manifests, without a cluster. Unchanged objects are listed too. */
+export function compareManifests(
+  { next, previous }: { next: Manifest[]; previous: Manifest[] },
+  options: CompareOptions,
+): PlanView {
+  const old = new Map(previous.map((manifest) => [keyOf(manifest.resource), manifest]));
+  const kept = new Set(next.map(({ resource }) => keyOf(resource)));
+  const common = { wait: "noop", strategy: "", selector: "" } as const;
+  const upserts = next.map((manifest): Change => {
+    const live = old.get(keyOf(manifest.resource))?.resource;
+    const desired = withoutHistory(manifest.resource);
+    const change = { ...common, ref: refOf(desired), manifest, live, desired };
+    if (!live) return { ...change, op: "create" };
+    const before = (options.againstLastApplied && lastApplied(live)) || withoutHistory(live);
+    return equal(before, desired)
+      ? { ...change, op: "noop" }
+      : { ...change, op: "update", sides: { before, after: desired } };
+  });
+  const deletions = [...old].filter(([key]) => !kept.has(key)).map(([, { resource, decrypted }]): Change => {
+    const { apiVersion, kind, metadata } = resource;
+    return {
+      ...common,
+      op: "delete",
+      ref: refOf(resource),
+      live: decrypted ? { apiVersion, kind, metadata } : resource,
+    };
+  });
+  const changes = [...upserts, ...deletions].filter((change) => passesDiffFilter(change, options));
+  const masker = maskerFor(options.config ?? BUILT_IN_CONFIG, [...previous, ...next]);
+  const config = { ...BUILT_IN_CONFIG, diffAgainstExistingFieldExclusionRules: [] };
+  return viewChanges([], { changes, graph: { groups: [], waitsFor: changes.map(() => []) } }, {
+    ...options,
+    config,
+    masker,
+  });
+}
+
+function lastApplied(live: Resource): Resource | undefined {
+  const original = readOriginal(live);
+  const context = { config: BUILT_IN_CONFIG, ytt: yttProgram({}) };
+  return original && originalHash(live, original, context) === annotation(live, ANNOTATION.originalHash)
+    ? original
+    : undefined;
+}

@@ -1,0 +1,49 @@
+import { inBackground } from "../resource/concurrency.ts";
+import { inContext, KappError, messageOf } from "../resource/errors.ts";
+import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { ApplyError, WaitError } from "../apply/errors.ts";
+import { converge } from "./converge.ts";
+import { readInput } from "./planning.ts";
+import { Run, withDefaults } from "./run.ts";
+import { openTarget, warmUp } from "./target.ts";
+import type { DeployOptions, RunResult } from "./types.ts";
+
+/** Makes an app match its manifests: plans, shows the plan, asks, applies, waits and prunes. */
+export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunResult> {
+  const run = new Run(options);
+  const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
+  return run.guard(async () => {
+    const opening = inBackground(openTarget(cluster, options.app, { run, settings, waits: false }));
+    warmUp(cluster, run);
+    const input = await readInput(options, run).catch(async (error) => {
+      await opening;
+      throw error;
+    });
+    try {
+      return await converge(cluster, await opening, { ...options, run, input, settings });
+    } catch (error) {
+      const wroteSomething = error instanceof ApplyError || error instanceof WaitError;
+      if (!settings.rollbackOnFailure || !wroteSomething || run.signal.aborted) throw error;
+      throw await afterRollback(cluster, error, { ...options, run });
+    }
+  });
+}
+
+/** Returns to the last good revision, and gives the deploy's error with a word on how that went. */
+async function afterRollback(
+  cluster: Cluster,
+  failure: KappError,
+  options: DeployOptions & { run: Run },
+): Promise<KappError> {
+  const { app, run, signal, view, holder, env, settings } = options;
+  const { rollback } = await import("./rollback.ts");
+  run.emit({ type: "message", text: "The deploy failed, and is being rolled back" });
+  const whole = { ...settings, filter: undefined, changeFilter: undefined };
+  const outcome = await rollback(cluster, { app, signal, view, holder, env, settings: whole, onEvent: run.emit }).then(
+    () => "The app was rolled back to its last good revision.",
+    (error) => messageOf(inContext("Rolling back failed too", error)),
+  );
+  failure.hint = [failure.hint, outcome].filter(Boolean).join("\n");
+  return failure;
+}

@@ -1,0 +1,65 @@
+import { InputError } from "../resource/errors.ts";
+import { mergeConfigs } from "../rules/parse_config.ts";
+import type { AppRef, ChangeView } from "../plan/events.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import { requireApp, requireRecord } from "../app/app.ts";
+import { type ChangeRecord, deleteAll, listChanges } from "../app/history.ts";
+import type { AppRecord } from "../app/record.ts";
+import { listRevisions, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
+import { changeInfo } from "./apps.ts";
+import { compareManifests } from "./compare.ts";
+import type { HistoryEntry } from "./types.ts";
+
+type OfApp = CallOptions & { app: AppRef };
+
+type Past = { changes: ChangeRecord[]; revisions: Map<string, StoredRevision>; entries: HistoryEntry[] };
+
+async function pastOf(cluster: Cluster, record: AppRecord | undefined, { signal }: CallOptions): Promise<Past> {
+  if (!record) return { changes: [], revisions: new Map(), entries: [] };
+  const [changes, revisions] = await Promise.all([
+    listChanges(cluster, record, { signal }),
+    listRevisions(cluster, record, { signal }),
+  ]);
+  const good = new Set(restorable(changes, revisions));
+  const entries = changes.map((change) => ({ ...changeInfo(change.name, change.spec), restorable: good.has(change) }));
+  return { changes, revisions, entries };
+}
+
+/** Newest first. */
+export async function listHistory(cluster: Cluster, { app, signal }: OfApp): Promise<HistoryEntry[]> {
+  return (await pastOf(cluster, (await requireApp(cluster, app, { signal })).record, { signal })).entries;
+}
+
+/** Deletes the oldest changes beyond `max`, with their revisions. */
+export async function trimHistory(
+  cluster: Cluster,
+  { app, max, confirm, signal }: OfApp & { max: number; confirm?: (doomed: HistoryEntry[]) => Promise<void> },
+): Promise<{ kept: number; deleted: number }> {
+  const { changes, revisions, entries } = await pastOf(cluster, (await requireApp(cluster, app, { signal })).record, {
+    signal,
+  });
+  const doomed = changes.slice(max);
+  await confirm?.(entries.slice(max));
+  await deleteAll(cluster, doomed.flatMap(({ name, object }) => [...revisions.get(name)?.parts ?? [], object]));
+  return { kept: changes.length - doomed.length, deleted: doomed.length };
+}
+
+/** What changed from one revision to another, masked. `from` defaults to the revision before `to`, or to nothing. */
+export async function diffRevisions(
+  cluster: Cluster,
+  options: OfApp & { from?: string; to: string },
+): Promise<ChangeView[]> {
+  const { app, to, signal } = options;
+  const { changes, revisions } = await pastOf(cluster, await requireRecord(cluster, app, { signal }), { signal });
+  const names = restorable(changes, revisions).map(({ name }) => name);
+  const load = (name: string): ReturnType<typeof loadRevision> => {
+    if (!names.includes(name)) throw new InputError(`Change '${name}' has no revision`);
+    return loadRevision(cluster, revisions.get(name)!, { signal });
+  };
+  const from = options.from ?? names[names.indexOf(to) + 1];
+  const next = await load(to);
+  const previous = from ? await load(from) : undefined;
+  const config = mergeConfigs([...previous?.userConfigs ?? [], ...next.userConfigs]);
+  const view = compareManifests({ next: next.manifests, previous: previous?.manifests ?? [] }, { diffs: true, config });
+  return view.changes.filter(({ op }) => op !== "noop");
+}

@@ -1,0 +1,65 @@
+import { passesFilter } from "../resource/filter.ts";
+import type { Resource } from "../resource/resource.ts";
+import { withoutHistory, withoutIdentity } from "../diff/strip.ts";
+import { builtInReadiness, hasBuiltInReadiness } from "../readiness/built_in.ts";
+import { isOwned } from "../plan/identity.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Cluster, ResourceType } from "../kube/cluster.ts";
+import { type App, requireApp } from "../app/app.ts";
+import { findObjects } from "../app/search.ts";
+import { Run } from "./run.ts";
+import { warmUp } from "./target.ts";
+import type { AppResource, InspectOptions, ReadOptions } from "./types.ts";
+
+/** Every object that carries an app's label, with its owner and the built-in verdict on it. */
+export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppResource[]> {
+  const { filter, kinds } = options;
+  return readingApp(cluster, options, async (app, run) => {
+    const bodies = (type: ResourceType): boolean => options.bodies || hasBuiltInReadiness(type);
+    const { objects } = await findObjects(cluster, app, {
+      ...options.search,
+      kinds,
+      bodies,
+      emit: run.emit,
+      signal: run.signal,
+    });
+    for (const object of objects) run.masker.learn(object);
+    return objects.filter((object) => passesFilter(filter, object)).map((object) => presented(object, run));
+  });
+}
+
+/** Runs a workflow that only reads one app. */
+export function readingApp<T>(
+  cluster: Cluster,
+  options: ReadOptions & { mask?: boolean },
+  read: (app: App, run: Run) => Promise<T>,
+): Promise<T> {
+  const run = new Run({ ...options, view: { mask: options.mask } });
+  return run.guard(async () => {
+    const app = requireApp(cluster, options.app, { signal: run.signal });
+    warmUp(cluster, run);
+    return await read(await app, run);
+  });
+}
+
+export function presented(live: Resource, run: Run): AppResource {
+  const resource = withoutHistory(withoutIdentity(live));
+  return {
+    resource: run.view.mask === false ? resource : run.masker.resource(resource),
+    owner: isOwned(live) ? "kapp" : "cluster",
+    readiness: run.readiness(builtInReadiness(live)),
+  };
+}
+
+/** Teaches the run the values of the app's Secrets, as far as the account may read them, so that it can hide them elsewhere. */
+export async function learnSecrets(cluster: Cluster, app: App, run: Run): Promise<void> {
+  if (run.view.mask === false) return;
+  const { objects } = await findObjects(cluster, app, {
+    kinds: [KIND.secret],
+    bodies: () => true,
+    ignoreFailingApiServices: true,
+    emit: () => {},
+    signal: run.signal,
+  });
+  for (const secret of objects) run.masker.learn(secret);
+}

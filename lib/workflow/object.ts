@@ -1,0 +1,39 @@
+import type { Resource, ResourceRef } from "../resource/resource.ts";
+import { parseSelector, selects } from "../resource/selector.ts";
+import { mergeConfigs } from "../rules/parse_config.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { isApiError } from "../kube/errors.ts";
+import { EVENT } from "../kube/known_types.ts";
+import { lookUp } from "../planner/lookup.ts";
+import { learnSecrets, presented, readingApp } from "./inspect.ts";
+import { latestRevision } from "./snapshot.ts";
+import type { ReadOptions } from "./types.ts";
+
+/** One object of an app with its events, masked. Undefined unless it exists and carries the app's label. */
+export function readObject(
+  cluster: Cluster,
+  options: ReadOptions & { ref: ResourceRef },
+): Promise<{ resource: Resource; events: Resource[] } | undefined> {
+  return readingApp(cluster, options, async (app, run) => {
+    const { signal } = run;
+    const [[live], revision] = await Promise.all([
+      lookUp(cluster, [options.ref], { concurrency: 1, signal }),
+      latestRevision(cluster, app, { signal }).catch(() => undefined),
+    ]);
+    if (!live || !selects(parseSelector(app.selector), live.metadata.labels)) return undefined;
+    if (revision) run.learn(mergeConfigs(revision.userConfigs), revision.manifests);
+    const query = {
+      namespace: live.metadata.namespace ?? "default",
+      fieldSelector: `involvedObject.uid=${live.metadata.uid}`,
+      signal,
+    };
+    const [events] = await Promise.all([
+      cluster.list(EVENT, query).then(({ items }) => items, (error) => {
+        if (!isApiError(error, 403)) throw error;
+        return [];
+      }),
+      learnSecrets(cluster, app, run),
+    ]);
+    return { resource: presented(live, run).resource, events: events.map((event) => run.masker.resource(event)) };
+  });
+}

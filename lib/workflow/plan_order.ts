@@ -1,0 +1,28 @@
+import { refOf } from "../resource/resource.ts";
+import { mergeConfigs } from "../rules/parse_config.ts";
+import type { PlanView } from "../plan/events.ts";
+import { orderChanges } from "../plan/order.ts";
+import type { Change } from "../plan/plan.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { readingApp } from "./inspect.ts";
+import { latestRevision, snapshot } from "./snapshot.ts";
+import type { ReadOptions } from "./types.ts";
+import { viewChanges } from "./view.ts";
+
+/** The order in which a deployed app would be installed afresh. */
+export function planOrder(cluster: Cluster, options: ReadOptions): Promise<PlanView> {
+  return readingApp(cluster, options, async (app, run) => {
+    const revision = await latestRevision(cluster, app, { signal: run.signal });
+    const config = mergeConfigs(revision?.userConfigs ?? []);
+    const manifests = revision?.current
+      ? revision.manifests
+      : await snapshot(cluster, app, { run, config, known: revision?.manifests ?? [], search: options.search });
+    const changes = manifests.map((manifest): Change => (
+      { op: "create", wait: "reconcile", ref: refOf(manifest.resource), strategy: "", selector: app.selector, manifest }
+    ));
+    return viewChanges([app.ref], { changes, graph: orderChanges(changes, { config }).graph }, {
+      config,
+      masker: run.masker,
+    });
+  });
+}

@@ -1,0 +1,87 @@
+import { listSome } from "../resource/collections.ts";
+import { InputError } from "../resource/errors.ts";
+import { describe, groupKind } from "../resource/resource.ts";
+import { KIND } from "../plan/kinds.ts";
+import { type Change, destroys } from "../plan/plan.ts";
+import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { describeApp, requireRecord } from "../app/app.ts";
+import { listChanges } from "../app/history.ts";
+import type { AppRecord } from "../app/record.ts";
+import { listRevisions, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
+import { converge } from "./converge.ts";
+import { inputOf } from "./planning.ts";
+import { Run, withDefaults } from "./run.ts";
+import { openTarget, warmUp } from "./target.ts";
+import type { RollbackOptions, RunResult } from "./types.ts";
+
+const HOLDS_DATA: readonly string[] = [KIND.claim, KIND.volume, KIND.crd, KIND.namespace];
+
+/** A revision is already whole and in its final namespaces. */
+const AS_STORED = {
+  intoNamespace: undefined,
+  mapNamespaces: undefined,
+  previousApp: undefined,
+  allow: undefined,
+  patch: false,
+  orphans: [],
+  allowEmpty: true,
+};
+
+/** Deploys an earlier revision of an app, with the Config that it had. */
+export function rollback(cluster: Cluster, options: RollbackOptions): Promise<RunResult> {
+  const run = new Run(options);
+  const { signal } = run;
+  return run.guard(async () => {
+    warmUp(cluster, run);
+    const given = { ...withDefaults(DEPLOY_DEFAULTS, options.settings), ...AS_STORED };
+    await requireRecord(cluster, options.app, { signal });
+    const target = await openTarget(cluster, options.app, { run, settings: given, waits: !options.preview });
+    const record = target.record ?? await requireRecord(cluster, options.app, { signal });
+    const stored = await chooseRevision(cluster, record, { to: options.to, signal });
+    const revision = await loadRevision(cluster, stored, { signal });
+    run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
+
+    const spared = { jobs: new Set<string>(), data: new Set<string>() };
+    const permits = (change: Change): boolean => {
+      const kind = groupKind(change.ref);
+      const runsJob = kind === KIND.job && change.manifest !== undefined && !options.rerunJobs;
+      const losesData = HOLDS_DATA.includes(kind) && (destroys(change) || change.replace) && !options.deleteData;
+      if (runsJob && change.op !== "noop") spared.jobs.add(describe(change.ref));
+      if (losesData) spared.data.add(describe(change.ref));
+      return !runsJob && !losesData;
+    };
+    const onPlanned = (): void => {
+      if (spared.jobs.size > 0) run.warn(`Not run again without --rerun-jobs: ${listSome([...spared.jobs])}`);
+      if (spared.data.size > 0) run.warn(`Not deleted without --delete-data: ${listSome([...spared.data])}`);
+    };
+    const input = inputOf(revision, { run, env: options.env });
+    const settings = { ...given, ...revision.labelling };
+    return converge(cluster, target, { ...options, run, input, settings, restoring: { permits }, onPlanned });
+  });
+}
+
+async function chooseRevision(
+  cluster: Cluster,
+  record: AppRecord,
+  options: { to?: string; signal: AbortSignal },
+): Promise<StoredRevision> {
+  const { to, signal } = options;
+  const [changes, revisions] = await Promise.all([
+    listChanges(cluster, record, { signal }),
+    listRevisions(cluster, record, { signal }),
+  ]);
+  const chosen = restorable(changes, revisions).find(({ name }) =>
+    to ? name === to : name !== record.spec.lastChangeName
+  );
+  if (chosen) return revisions.get(chosen.name)!;
+  const app = describeApp(record.app);
+  const message = !to
+    ? `App ${app} has no earlier revision to roll back to`
+    : changes.some(({ name }) => name === to)
+    ? `Change '${to}' of app ${app} cannot be rolled back to, since it failed or its revision is no longer kept`
+    : `App ${app} has no change '${to}'`;
+  throw new InputError(message, {
+    hint: `'kapp app-change list -a ${record.app.name}' shows which changes can be returned to.`,
+  });
+}

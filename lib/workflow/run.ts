@@ -1,0 +1,106 @@
+// What every workflow shares: the one way out for its events and errors, with secret values masked.
+import { KappError } from "../resource/errors.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
+import type { Config } from "../rules/config.ts";
+import { Masker } from "../diff/mask.ts";
+import type { Cause, Readiness } from "../readiness/readiness.ts";
+import type { DeployEvent, Emit } from "../plan/events.ts";
+import { ApiError } from "../kube/errors.ts";
+import type { ViewOptions } from "./types.ts";
+
+/** How often an unattended run plans again because other runs got to the app first. */
+export const MOST_PLANS = 20;
+
+/** How a run that gave no name appears to those who wait for its lock. */
+export const ANONYMOUS_HOLDER = "another run";
+
+export type RunSetup = { onEvent?: Emit; signal?: AbortSignal; view?: ViewOptions };
+
+export class Run {
+  masker = new Masker(BUILT_IN_CONFIG);
+  readonly signal: AbortSignal;
+  readonly view: ViewOptions;
+  readonly #onEvent?: Emit;
+  readonly #warned = new Set<string>();
+
+  constructor({ onEvent, signal, view = {} }: RunSetup) {
+    this.#onEvent = onEvent;
+    this.signal = signal ?? new AbortController().signal;
+    this.view = view;
+  }
+
+  /** Starts masking by a Config's rules, with the secrets of some manifests. */
+  learn(config: Config, manifests: readonly Manifest[]): void {
+    this.masker = maskerFor(config, manifests);
+  }
+
+  readonly emit: Emit = (event) => {
+    if (event.type === "warning" || event.type === "server-warning") {
+      if (this.#warned.has(event.text)) return;
+      this.#warned.add(event.text);
+    }
+    this.#onEvent?.(this.#masked(event));
+  };
+
+  readonly warn = (text: string): void => this.emit({ type: "warning", text });
+
+  text(text: string): string {
+    return this.view.mask === false || text === "" ? text : this.masker.text(text);
+  }
+
+  readiness(readiness: Readiness): Readiness {
+    return readiness.reason ? { ...readiness, reason: this.text(readiness.reason) } : readiness;
+  }
+
+  causes(causes: readonly Cause[]): Cause[] {
+    return causes.map(({ logs, ...cause }) => ({
+      ...cause,
+      message: this.text(cause.message),
+      ...(logs && { logs: logs.map((line) => this.text(line)) }),
+    }));
+  }
+
+  /** Runs a workflow, masking the error that it throws and that error's causes. */
+  async guard<T>(workflow: () => Promise<T>): Promise<T> {
+    try {
+      return await workflow();
+    } catch (thrown) {
+      for (let error = thrown; error instanceof Error; error = error.cause) {
+        const hide = (key: "message" | "stack"): void => {
+          const value = this.text(error[key] ?? "");
+          if (value !== (error[key] ?? "")) {
+            Object.defineProperty(error, key, { value, configurable: true, writable: true });
+          }
+        };
+        hide("message");
+        hide("stack");
+        if (error instanceof KappError && error.hint) error.hint = this.text(error.hint);
+        if (error instanceof ApiError) error.causes.forEach((cause) => cause.message = this.text(cause.message));
+      }
+      throw thrown;
+    }
+  }
+
+  #masked(event: DeployEvent): DeployEvent {
+    if ("text" in event) return { ...event, text: this.text(event.text) };
+    if (event.type === "applied" && event.retry) return { ...event, retry: this.text(event.retry) };
+    if (event.type !== "observed") return event;
+    const children = event.children.map(({ ref, readiness }) => ({ ref, readiness: this.readiness(readiness) }));
+    return { ...event, readiness: this.readiness(event.readiness), children, causes: this.causes(event.causes) };
+  }
+}
+
+export function maskerFor(config: Config, manifests: readonly Manifest[]): Masker {
+  const masker = new Masker(config);
+  for (const { resource, decrypted } of manifests) {
+    masker.learn(resource);
+    if (decrypted) masker.learnValues(decrypted);
+  }
+  return masker;
+}
+
+/** Settings over their defaults, where an explicit `undefined` means the default too. */
+export function withDefaults<T extends object>(defaults: T, settings: Partial<T> = {}): T {
+  return { ...defaults, ...Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) };
+}

@@ -1,0 +1,150 @@
+// Plans that are made now and applied later, perhaps by another account.
+import { inBackground, mapLimited } from "../resource/concurrency.ts";
+import { dashList } from "../resource/errors.ts";
+import { describe, groupKind, keyOf } from "../resource/resource.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Change, Plan } from "../plan/plan.ts";
+import { definedKind } from "../plan/refusals.ts";
+import { DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
+import { mayReplace } from "../plan/strategies.ts";
+import type { Cluster } from "../kube/cluster.ts";
+import { describeApp } from "../app/app.ts";
+import { StalePlanError } from "../app/errors.ts";
+import { currentFootprint } from "../app/footprint.ts";
+import { stampOf } from "../app/record.ts";
+import type { Assessment } from "../planner/assess.ts";
+import type { Target } from "../planner/live_state.ts";
+import { lookUp } from "../planner/lookup.ts";
+import { settle } from "../planner/settle.ts";
+import { revisit, stillStands } from "../apply/revisit.ts";
+import { claimFor } from "./apply_scope.ts";
+import { carryOut, tidyUp } from "./carry_out.ts";
+import { checkCluster, markCluster } from "./cluster_mark.ts";
+import { preflight } from "./converge.ts";
+import { type Input, inputOf, propose, readInput, vet } from "./planning.ts";
+import { Run, withDefaults } from "./run.ts";
+import { openTarget, warmUp } from "./target.ts";
+import type { DeployOptions, RunOptions, RunResult } from "./types.ts";
+import { viewChanges } from "./view.ts";
+
+/** Plans a deploy and writes nothing. Read-only rights are enough. */
+export function makePlan(cluster: Cluster, options: DeployOptions): Promise<Plan> {
+  const run = new Run(options);
+  const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
+  return run.guard(async () => {
+    const target = await openTarget(cluster, options.app, { run, settings, waits: false });
+    warmUp(cluster, run);
+    const mark = inBackground(markCluster(cluster, target.ref, run));
+    const input = await readInput(options, run);
+    const { plan } = await propose(cluster, target, { run, input, settings, purpose: "save" });
+    return { ...plan, cluster: await mark };
+  });
+}
+
+export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
+  plan: Plan;
+  /** Override those that the plan was made with. */
+  settings?: Partial<DeploySettings>;
+};
+
+/**
+ * Applies what a plan approved and no more. Before any write it refuses, with `StalePlanError`, another cluster, an app
+ * that something else has deployed since, and objects whose approved edits no longer stand. It can be run again after
+ * a failure.
+ */
+export function applyPlan(cluster: Cluster, options: ApplyPlanOptions): Promise<RunResult> {
+  const run = new Run(options);
+  const settings = withDefaults(withDefaults(DEPLOY_DEFAULTS, options.plan.settings), options.settings);
+  const saved = { ...options.plan, settings };
+  return run.guard(async () => {
+    warmUp(cluster, run);
+    const input = inputOf(saved, { run, env: options.env });
+    if (saved.cluster) await checkCluster(cluster, saved.cluster, run);
+    const { target, tried } = await openPlanned(cluster, saved, run);
+    if (tried && target.record!.spec.lastChange.successful) {
+      run.emit({ type: "message", text: `This plan has already been applied to app ${describeApp(target.ref)}` });
+      return { changed: false, found: true };
+    }
+
+    const assessments = await reassess(cluster, saved, { run, input, target, tried });
+    const { changes, graph, refused } = await settle(cluster, assessments, {
+      ...input,
+      signal: run.signal,
+      emit: run.emit,
+      app: target,
+      settings,
+    });
+    const plan = { ...saved, changes, graph, listedAt: {}, refreshes: [] };
+    run.emit({
+      type: "planned",
+      plan: viewChanges([plan.app], plan, { ...run.view, config: input.config, masker: run.masker }),
+    });
+    await vet(cluster, { plan, target, refused }, { run, applies: true });
+    const changed = changes.length > 0;
+    if (options.preview) return { changed, found: true };
+    if (changed) await preflight(cluster, plan, { input, run });
+    await (changed ? carryOut : tidyUp)(cluster, plan, { ...options, run, input, target, approved: true });
+    return { changed, found: true };
+  });
+}
+
+/** The plan's app, and whether this very plan was the last thing to change it. */
+async function openPlanned(cluster: Cluster, plan: Plan, run: Run): Promise<{ target: Target; tried: boolean }> {
+  const found = await openTarget(cluster, plan.app, { run, settings: plan.settings, waits: true });
+  const { record } = found;
+  const tried = record !== undefined && currentFootprint(record)?.plan === plan.id;
+  const stamp = record && stampOf(record);
+  if (tried || (stamp?.uid === plan.record?.uid && stamp?.lastChange === plan.record?.lastChange)) {
+    return { target: { ...found, label: plan.label, selector: `${plan.label.key}=${plan.label.value}` }, tried };
+  }
+  const what = record ? "deployed by something else" : "deleted";
+  throw new StalePlanError(`App ${describeApp(plan.app)} has been ${what} since the plan was made`, {
+    hint: "Nothing was written. Make a new plan.",
+  });
+}
+
+/** Each change against a fresh read of its object, validated with this account's rights. */
+async function reassess(
+  cluster: Cluster,
+  { changes, settings }: Plan,
+  { run, input, target, tried }: { run: Run; input: Input; target: Target; tried: boolean },
+): Promise<Assessment[]> {
+  const { signal, emit } = run;
+  const found = await lookUp(cluster, changes.map(({ ref }) => ref), {
+    concurrency: settings.checkUnlabeledConcurrency,
+    signal,
+  });
+  const live = new Map(found.map((object) => [keyOf(object), object]));
+  for (const object of found) run.masker.learn(object);
+  const absent = changes.filter(({ ref }) => groupKind(ref) === KIND.namespace && !live.has(keyOf(ref)));
+  const newNamespaces = new Set(absent.map(({ ref }) => ref.name));
+  const scope = {
+    ...input,
+    cluster,
+    settings,
+    signal,
+    emit,
+    claim: claimFor(cluster, { apps: [target], settings, run }),
+    revalidate: true,
+    changingKinds: new Set(changes.flatMap((change) => change.op === "noop" ? [] : definedKind(change) ?? [])),
+    newNamespaces,
+    standIn: newNamespaces.has(target.ref.namespace) ? "default" : target.ref.namespace,
+  };
+
+  const fallen: string[] = [];
+  const assessments = await mapLimited(changes, settings.applyConcurrency, async (saved): Promise<Assessment> => {
+    const planned: Change = settings.wait ? saved : { ...saved, wait: "noop" };
+    const current = live.get(keyOf(planned.ref));
+    if (!planned.manifest || planned.op === "exists") return { change: planned };
+    const assessment = await revisit(planned, current, scope);
+    const halfReplaced = tried && !current && mayReplace(planned);
+    if (!halfReplaced && !stillStands(assessment.change, planned, input.config)) {
+      fallen.push(`${describe(planned.ref)} has been ${!current ? "deleted" : planned.live ? "changed" : "created"}`);
+    }
+    return assessment;
+  });
+  if (fallen.length === 0) return assessments;
+  throw new StalePlanError(dashList("The approved diff no longer matches", fallen.sort()), {
+    hint: "Nothing was written. Make a new plan.",
+  });
+}

@@ -1,0 +1,87 @@
+// Recovers an app's manifests from the cluster.
+import type { Manifest } from "../resource/manifest.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { hasAnnotation, keyOf, refOf, type Resource, withMetadata } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+import { readOriginal } from "../diff/original.ts";
+import { isOwned } from "../plan/identity.ts";
+import { referenceRewriter } from "../plan/references.ts";
+import type { SearchSettings } from "../plan/settings.ts";
+import { isVersioned, liveVersions, splitVersion } from "../plan/versions.ts";
+import { withoutServerFields } from "../manifest/exported.ts";
+import type { CallOptions, Cluster } from "../kube/cluster.ts";
+import type { App } from "../app/app.ts";
+import { listChanges } from "../app/history.ts";
+import { usedKinds } from "../app/record.ts";
+import { listRevisions, loadRevision, restorable, type Revision } from "../app/revisions.ts";
+import { findObjects } from "../app/search.ts";
+import { lookUp } from "../planner/lookup.ts";
+import type { Run } from "./run.ts";
+
+export type SnapshotOptions = {
+  run: Run;
+  config: Config;
+  /** Manifests for objects that have no `original`. Later ones win. */
+  known: readonly Manifest[];
+  search?: Partial<SearchSettings>;
+};
+
+/** The manifests that would deploy an app as it was last applied, taken from each object's `original`. */
+export async function snapshot(cluster: Cluster, app: App, options: SnapshotOptions): Promise<Manifest[]> {
+  const { run: { emit, signal }, config } = options;
+  const kinds = app.record && usedKinds(app.record.spec);
+  const { objects } = await findObjects(cluster, app, { ...options.search, kinds, bodies: () => false, emit, signal });
+  const owned = objects.filter((live) => isOwned(live) && !live.metadata.deletionTimestamp);
+  const versions = liveVersions(owned);
+  const newest = [...versions.values()].map(([{ live }]) => live);
+  const current = [
+    ...owned.filter((live) => !splitVersion(live) && !(isVersioned(live) && versions.has(keyOf(live)))),
+    ...newest,
+  ];
+
+  const known = new Map(options.known.map((manifest) => [keyOf(manifest.resource), manifest]));
+  const bareKey = (live: Resource): string => keyOf(splitVersion(live)?.base ?? live);
+  const unrecorded = current.filter((live) => !readOriginal(live) && !known.has(bareKey(live)));
+  const bodies = await lookUp(cluster, unrecorded.map(refOf), { concurrency: 32, likely: true, signal });
+  const exported = new Map(bodies.map((live) => [keyOf(live), withoutServerFields(live)]));
+
+  const unversion = referenceRewriter(
+    newest.map((target) => ({ target, name: splitVersion(target)!.base.metadata.name! })),
+    config,
+  );
+  return current.flatMap((live, index): Manifest[] => {
+    const original = readOriginal(live);
+    const applied = original ?? exported.get(keyOf(live));
+    if (!applied) return known.has(bareKey(live)) ? [known.get(bareKey(live))!] : [];
+    const resource = asWritten(unversion(splitVersion(applied)?.base ?? applied));
+    // An object may lack `original` because its values are secret, and restoring it must not write one.
+    return [{ resource, origin: { source: "the cluster", document: index + 1 }, ...(!original && { decrypted: [] }) }];
+  });
+}
+
+function asWritten(resource: Resource): Resource {
+  if (!resource.metadata.annotations) return resource;
+  const annotations = { ...resource.metadata.annotations };
+  if (hasAnnotation(resource, ANNOTATION.nonce)) annotations[ANNOTATION.nonce] = "";
+  if (hasAnnotation(resource, ANNOTATION.renewDuration)) delete annotations[ANNOTATION.lastRenewed];
+  return withMetadata(resource, { annotations });
+}
+
+/** An app's newest good revision. It is `current` if no deploy has been tried since. */
+export async function latestRevision(
+  cluster: Cluster,
+  { record }: App,
+  options: CallOptions,
+): Promise<(Revision & { current: boolean }) | undefined> {
+  if (!record) return undefined;
+  const [changes, revisions] = await Promise.all([
+    listChanges(cluster, record, options),
+    listRevisions(cluster, record, options),
+  ]);
+  const [last] = restorable(changes, revisions);
+  if (!last) return undefined;
+  return {
+    ...await loadRevision(cluster, revisions.get(last.name)!, options),
+    current: last.name === record.spec.lastChangeName,
+  };
+}
