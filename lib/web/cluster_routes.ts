@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import type { AppRef, LogEvent } from "../plan/events.ts";
+import type { AppRef } from "../plan/events.ts";
 import { InputError } from "../resource/errors.ts";
 import { listApps } from "../workflow/apps.ts";
 import { findDrift } from "../workflow/drift.ts";
@@ -15,7 +15,7 @@ import { batchesOf } from "./batches.ts";
 import { changeDiff, driftDiff, objectDetail } from "./documents.ts";
 import { rowsOf, rowTracker } from "./rows.ts";
 import { batcher, streamLines } from "./streams.ts";
-import type { AppList, Problem, RowUpdate } from "./wire.ts";
+import type { AppList, LogEvent, Problem, RowUpdate } from "./wire.ts";
 
 const LOG_TAIL = 1000;
 const LOG_BACKLOG = 5000;
@@ -72,7 +72,7 @@ export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
             mask: true,
             signal,
             onEvent(event) {
-              if (event.type === "log" || event.type === "log-stream") batch.push(event);
+              if (event.type === "log" || event.type === "log-stream" || event.type === "warning") batch.push(event);
             },
           }).finally(batch.drained);
         },

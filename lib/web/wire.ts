@@ -1,21 +1,10 @@
 // What the server sends and the page receives. The page imports these types through JSDoc.
-import type { AppRef, ChangeView, LogEvent } from "../plan/events.ts";
+import type { AppRef, ChangeView, DeployEvent } from "../plan/events.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
 import type { ResourceRef } from "../resource/resource.ts";
 import type { AppResource, AppStatus, AppSummary, ChangeInfo, Drift, Health, HistoryEntry } from "../workflow/types.ts";
 
-export type {
-  AppRef,
-  AppStatus,
-  AppSummary,
-  Cause,
-  ChangeInfo,
-  Health,
-  HistoryEntry,
-  LogEvent,
-  Readiness,
-  ResourceRef,
-};
+export type { AppRef, AppStatus, AppSummary, Cause, ChangeInfo, Health, HistoryEntry, Readiness, ResourceRef };
 
 /** `server` is absent when only a saved plan is shown. `plan` names the apps of the plan, if there is one. */
 export type Session = { server?: string; plan?: AppRef[] };
@@ -50,6 +39,9 @@ export type RowUpdate = { changed: Row[]; removed: string[] };
 export type EventRow = { warning: boolean; reason: string; message: string; count: number; time?: string };
 
 export type ObjectDetail = { yaml: string; events: EventRow[] };
+
+/** A warning says why a log could not be read. */
+export type LogEvent = Extract<DeployEvent, { type: "log" | "log-stream" | "warning" }>;
 
 export type DiffRow = { mark: " " | "+" | "-"; text: string };
 

@@ -110,7 +110,10 @@ function box({ changes }, showOperations) {
     kinds.length > 2 ? counted(kinds.length, "kind") : kinds.join(", "),
   );
   const list = h("ul");
-  const element = h("div", { class: "box card" }, [h("h3", {}, [title, count]), list]);
+  const element = h("div", { class: `box card ${kinds.length === 1 ? "uniform" : ""}` }, [
+    h("h3", {}, [title, count]),
+    list,
+  ]);
   return {
     element,
     /** @param {{ matches: (text: string) => boolean; selected?: OrderedChange; faded: boolean }} state */

@@ -15,7 +15,7 @@ const STREAM_STATES = {
   waiting: "Waiting for the container to start",
   started: "Following",
   ended: "End of the log",
-  stopped: "The container has stopped",
+  stopped: "Waiting for more",
 };
 
 /** @typedef {{ pod: string; container: string; previous: string }} Source */
@@ -53,8 +53,8 @@ export function logPane(app, signal) {
     if ("problem" in batch) return fill(footer, errorState(batch.problem));
     if (first) fill(log, []);
     const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 24;
-    const lines = batch.data.filter((event) => event.type === "log")
-      .map(({ text }) => h("div", {}, text.replace(TERMINAL_CODES, "")));
+    const lines = batch.data.filter((event) => event.type !== "log-stream")
+      .map(({ type, text }) => h("div", { class: type === "warning" && "bad" }, text.replace(TERMINAL_CODES, "")));
     applyFilter(lines);
     log.append(...lines);
     for (let extra = log.childElementCount - MOST_LINES; extra > 0; extra--) log.firstElementChild?.remove();
