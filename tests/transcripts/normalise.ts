@@ -27,7 +27,7 @@ const VALUES: [pattern: RegExp, replacement: string][] = [
 /** A hash has no fixed length, so the padding of a table that holds one means nothing. */
 function withoutHashes(text: string): string {
   const replaced = text.replace(TEMPLATE_HASH, "-HASH");
-  if (replaced === text) return text;
+  if (!/^(?!TIME).*-HASH/m.test(replaced)) return replaced;
   return replaced.replace(/^(?!TIME).*$/gm, (line) => line.replace(/ {2,}/g, "  ").replace(/ +\t/g, "\t"));
 }
 
