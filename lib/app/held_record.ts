@@ -1,7 +1,7 @@
 import { inBackground } from "../resource/concurrency.ts";
 import { inContext } from "../resource/errors.ts";
 import type { Cluster } from "../kube/cluster.ts";
-import { isApiError } from "../kube/errors.ts";
+import { isApiError, LostAnswerError } from "../kube/errors.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";
 import { describeApp } from "./app.ts";
 import { LockError, StalePlanError } from "./errors.ts";
@@ -14,6 +14,7 @@ const RENEW_WHEN_IDLE = 5000;
 const RENEW_WHEN_WRITING = 1000;
 /** No write starts on the strength of a renewal older than this. */
 const TRUSTED_FOR = 4000;
+const LONGEST_WRITE = 10_000;
 
 /** An edit is applied again to a fresh copy after a conflict, so it must not depend on being run once. */
 export type RecordEdit = (record: AppRecord) => AppRecord;
@@ -173,10 +174,13 @@ async function reread(cluster: Cluster, { object }: AppRecord): Promise<AppRecor
   return current && current.metadata.uid === uid ? readRecord(current) : undefined;
 }
 
+/** A write that stalls is given up, to be tried again, well before the lock would expire. */
 async function write(cluster: Cluster, { object }: AppRecord): Promise<AppRecord> {
+  const signal = AbortSignal.timeout(LONGEST_WRITE);
   try {
-    return readRecord(await cluster.update(CONFIG_MAP, object));
+    return readRecord(await cluster.update(CONFIG_MAP, object, { signal }));
   } catch (error) {
+    if (signal.aborted) throw new LostAnswerError("Updating app: the server did not answer", { cause: error });
     throw inContext("Updating app", error);
   }
 }

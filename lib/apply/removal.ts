@@ -7,7 +7,9 @@ import type { Change } from "../plan/plan.ts";
 import { strategyFor } from "../plan/strategies.ts";
 import type { ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
+import { unavailableError } from "../app/broken_apis.ts";
 import { isConflict } from "../app/retry.ts";
+import { readableType } from "../planner/lookup.ts";
 import { TryAgain, type WriteScope, type Written } from "./attempts.ts";
 import { ApplyError, describeFailure } from "./errors.ts";
 import { transientFailure } from "./transient.ts";
@@ -15,8 +17,13 @@ import { transientFailure } from "./transient.ts";
 /** One attempt. It is safe to repeat, since every write is tied to the object's UID. */
 export async function remove(change: Change, scope: WriteScope): Promise<Written> {
   const { cluster, requestSignal: signal } = scope;
-  const type = (await cluster.discover({ signal })).find(change.ref.apiVersion, change.ref.kind);
-  if (!type) throw new ApplyError(`Expected to find kind '${change.ref.apiVersion}/${change.ref.kind}', but did not`);
+  const discovery = await cluster.discover({ signal });
+  const type = readableType(discovery, change.ref);
+  if (!type && discovery.broken.includes(change.ref.apiVersion)) {
+    throw await unavailableError(cluster, change.ref.apiVersion, { signal });
+  }
+  // A kind that has been removed took its objects with it.
+  if (!type) return undefined;
   try {
     return change.strategy === "orphan" ? await orphan(change, type, scope) : await destroy(change, type, scope);
   } catch (error) {

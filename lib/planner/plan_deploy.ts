@@ -49,7 +49,7 @@ export type PlanRequest = CallOptions & DiffContext & {
 export type Planned = { plan: Plan; target: Target; refused: Refused[] };
 
 export async function planDeploy(cluster: Cluster, request: PlanRequest): Promise<Planned> {
-  const { settings, config, signal, emit, purpose } = request;
+  const { settings, signal, emit, purpose } = request;
   const namespace = settings.namespace || request.target.ref.namespace;
   const placed = await placeAll(cluster, request.manifests, { ...settings, namespace, signal });
   const discovery = await cluster.discover({ signal });

@@ -118,8 +118,8 @@ export class Chronicle {
       const parts = await storeRevision(this.cluster, await make(), { record: this.options.record, change });
       this.#revisions.set(change.name, { change: change.name, parts, whole: true });
     } catch (error) {
-      // An account that may not keep Secrets at all has no use for a warning on every deploy.
-      if (isApiError(error, 403) && /cannot create resource/.test(error.message)) return;
+      // An account that may not keep Secrets at all is told once, about its own deploy.
+      if (change !== this.#change && isApiError(error, 403)) return;
       this.#warn(`store a revision, so change '${change.name}' cannot be rolled back to`, error);
     }
   }
