@@ -1,0 +1,48 @@
+/** `deno task bundle [--out FILE] [--version V]`: the whole command as one minified file, by default dist/kapp.js. */
+import { dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import config from "../../deno.json" with { type: "json" };
+import { VERSION } from "../../lib/resource/version.ts";
+import { BuildError, buildVersion, DIST, ROOT, runDeno, runScript, scratchDirectory } from "./support.ts";
+
+const VERSION_MODULE = join(ROOT, "lib", "resource", "version.ts");
+
+/** Writes the one-file bundle. It runs from anywhere, with `deno run` or after `deno install`. */
+export async function bundleCommand(file: string, { version }: { version?: string } = {}): Promise<void> {
+  Deno.mkdirSync(dirname(file), { recursive: true });
+  await bundle("main.ts", { args: ["--minify", "--output", resolve(file)], version });
+}
+
+/** Runs `deno bundle` on a module of the checkout, with `version` in the place of the checkout's own. */
+export async function bundle(entry: string, options: { args: string[]; version?: string }): Promise<void> {
+  using scratch = scratchDirectory();
+  const version = buildVersion(options.version);
+  const stamp = version === VERSION ? [] : ["--import-map", writeStampingMap(scratch.path, version)];
+  await runDeno(["bundle", "--frozen", ...stamp, ...options.args, entry]);
+}
+
+/** An import map that swaps the version's module for an edited copy, so that no tracked file has to change. */
+function writeStampingMap(dir: string, version: string): string {
+  const source = Deno.readTextFileSync(VERSION_MODULE);
+  const stamped = source.replace(` VERSION = "${VERSION}"`, ` VERSION = "${version}"`);
+  if (stamped === source) throw new BuildError(`Cannot find where ${VERSION_MODULE} sets VERSION`);
+  const copy = join(dir, "version.ts");
+  Deno.writeTextFileSync(copy, stamped);
+
+  const imports = { [pathToFileURL(VERSION_MODULE).href]: pathToFileURL(copy).href };
+  for (const [name, specifier] of Object.entries(config.imports)) {
+    imports[name] = specifier;
+    // Only deno.json implies a package's subpaths.
+    imports[`${name}/`] = `${specifier.replace("npm:", "npm:/")}/`;
+  }
+  const map = join(dir, "import_map.json");
+  Deno.writeTextFileSync(map, JSON.stringify({ imports }));
+  return map;
+}
+
+if (import.meta.main) {
+  await runScript({ out: join(DIST, "kapp.js"), version: VERSION }, async ({ out, version }) => {
+    await bundleCommand(out, { version });
+    console.log(`Wrote ${out}`);
+  });
+}
