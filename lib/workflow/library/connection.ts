@@ -1,0 +1,46 @@
+import { InputError } from "../../resource/errors.ts";
+import type { AppRef } from "../../plan/events.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { connect as connectCluster } from "../../kube/connect.ts";
+import { checkOptions, CONNECT_RULES } from "./check_options.ts";
+import type { AppOptions, ConnectOptions } from "./options.ts";
+import type { Connection } from "./results.ts";
+
+/** What stands behind a `Connection`. It holds credentials, so it is kept where no logger or serialiser finds it. */
+export type Session = { cluster: Cluster; env: Record<string, string | undefined> };
+
+const sessions = new WeakMap<Connection, Session>();
+
+/**
+ * Reads a kubeconfig. Nothing is dialled or run until the first call that uses the connection.
+ *
+ * @throws {InputError} If the options or the kubeconfig are wrong.
+ */
+export async function connect(options: ConnectOptions): Promise<Connection> {
+  const given = checkOptions(options, CONNECT_RULES);
+  if (!given.env && !given.kubeconfig && !given.kubeconfigYaml) {
+    throw new InputError("Expected one of the options 'env', 'kubeconfig' and 'kubeconfigYaml'", {
+      hint: "To find the cluster as kubectl does, pass { env: process.env }.",
+    });
+  }
+  if (given.kubeconfigYaml && (given.kubeconfig || given.context)) {
+    throw new InputError("The option 'kubeconfigYaml' goes with neither 'kubeconfig' nor 'context'");
+  }
+  const env = { ...given.env };
+  const cluster = await connectCluster({ ...given, env, asGroups: given.asGroups && [...given.asGroups] });
+  const close = (): void => cluster.close();
+  const { server, namespace } = cluster;
+  const connection = Object.freeze({ server, namespace, close, [Symbol.dispose]: close });
+  sessions.set(connection, { cluster, env });
+  return connection;
+}
+
+export function sessionOf(connection: Connection): Session {
+  const session = sessions.get(connection);
+  if (!session) throw new InputError("Expected a connection from connect()");
+  return session;
+}
+
+export function appRef({ cluster }: Session, { app, namespace = cluster.namespace }: AppOptions): AppRef {
+  return { name: app, namespace };
+}
