@@ -1,7 +1,7 @@
 import { type Context, Hono } from "hono";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import type { AppRef } from "../plan/events.ts";
+import type { AppRef, Emit } from "../plan/events.ts";
 import { InputError } from "../resource/errors.ts";
 import { listApps } from "../workflow/apps.ts";
 import { findDrift } from "../workflow/drift.ts";
@@ -14,23 +14,28 @@ import { watchApp } from "../workflow/watch_app.ts";
 import { batchesOf } from "./batches.ts";
 import { changeDiff, driftDiff, objectDetail } from "./documents.ts";
 import { rowsOf, rowTracker } from "./rows.ts";
+import type { UiOptions } from "./server.ts";
 import { batcher, streamLines } from "./streams.ts";
-import type { AppList, LogEvent, Problem, RowUpdate } from "./wire.ts";
+import type { AppList, DriftReport, LogEvent, Problem, RowUpdate, Warned } from "./wire.ts";
 
 const LOG_TAIL = 1000;
 const LOG_BACKLOG = 5000;
 
-type Scope = { namespace?: string; signal: AbortSignal };
+type Scope = Pick<UiOptions, "namespace" | "env" | "signal">;
 
 /** Everything that the page reads from the cluster. Each route is one read-only workflow, which masks what it gives. */
 export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
   const stop = scope.signal;
-  const reading = (c: Context) => ({ app: appOf(c), signal: stop });
+  const reading = (c: Context) => ({ app: appOf(c), env: scope.env, signal: stop });
   return new Hono()
     .get("/apps", async (c) => c.json(await visibleApps(cluster, scope)))
     .get("/status", async (c) => c.json(await appStatus(cluster, reading(c))))
     .get("/history", async (c) => c.json(await listHistory(cluster, reading(c))))
-    .get("/drift", async (c) => c.json((await findDrift(cluster, reading(c))).map(driftDiff)))
+    .get("/drift", async (c) => {
+      const { onEvent, warnings } = warningCollector();
+      const drifts = await findDrift(cluster, { ...reading(c), onEvent });
+      return c.json({ drifts: drifts.map(driftDiff), warnings } satisfies DriftReport);
+    })
     .get("/order", async (c) => c.json(batchesOf(await planOrder(cluster, reading(c)))))
     .get("/revision", async (c) => {
       const range = { from: c.req.query("from") || undefined, to: required(c, "to") };
@@ -49,11 +54,14 @@ export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
     })
     .get("/resources", (c) => {
       const app = appOf(c);
-      return streamLines<RowUpdate>(c, {
+      return streamLines<RowUpdate & Warned>(c, {
         stop,
         async produce(send, signal) {
           const updateTo = rowTracker();
-          for await (const resources of watchApp(cluster, { app, signal })) await send(updateTo(rowsOf(resources)));
+          const { onEvent, warnings } = warningCollector();
+          for await (const resources of watchApp(cluster, { app, onEvent, signal })) {
+            await send({ ...updateTo(rowsOf(resources)), warnings });
+          }
         },
       });
     })
@@ -81,12 +89,23 @@ export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
 }
 
 async function visibleApps(cluster: Cluster, { namespace, signal }: Scope): Promise<AppList> {
+  const { onEvent, warnings } = warningCollector();
   try {
-    return { apps: await listApps(cluster, { namespace, signal }), only: namespace };
+    return { apps: await listApps(cluster, { namespace, onEvent, signal }), only: namespace, warnings };
   } catch (error) {
     if (namespace !== undefined || !isApiError(error, 403)) throw error;
     return { ...await visibleApps(cluster, { namespace: cluster.namespace, signal }), forbidden: true };
   }
+}
+
+function warningCollector(): Warned & { onEvent: Emit } {
+  const warnings: string[] = [];
+  return {
+    warnings,
+    onEvent(event) {
+      if (event.type === "warning" && !warnings.includes(event.text)) warnings.push(event.text);
+    },
+  };
 }
 
 function appOf(c: Context): AppRef {

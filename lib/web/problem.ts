@@ -4,7 +4,8 @@ import { InputError, KappError, messageOf } from "../resource/errors.ts";
 import type { Problem } from "./wire.ts";
 
 export function problemOf(error: unknown): Problem {
-  return { message: messageOf(error), hint: error instanceof KappError ? error.hint : undefined };
+  // Some of the wording kept for scripts ends in a colon with nothing after it.
+  return { message: messageOf(error).replace(/:\s*$/, ""), hint: error instanceof KappError ? error.hint : undefined };
 }
 
 /** Answers a failed request with words that the page can show. */

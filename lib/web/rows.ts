@@ -1,3 +1,4 @@
+import { fatalPodProblem } from "../readiness/causes.ts";
 import { field, mapsField, numberField, textField } from "../resource/fields.ts";
 import { LABEL } from "../resource/names.ts";
 import { groupKind, keyOf, refOf, type Resource } from "../resource/resource.ts";
@@ -12,7 +13,7 @@ export function rowsOf(resources: AppResource[]): Row[] {
     parent: parents.get(keyOf(resource)),
     ref: refOf(resource),
     owner,
-    readiness,
+    readiness: hopelessness(resource) ?? readiness,
     summary: SUMMARIES.get(groupKind(resource))?.(resource) ?? "",
     createdAt: resource.metadata.creationTimestamp,
     version: resource.metadata.resourceVersion,
@@ -55,6 +56,12 @@ function parentKeys(resources: AppResource[]): Map<string, string> {
   return parents;
 }
 
+/** A Pod in a crash loop is only "waiting" to a deploy, but whoever looks for the fault should see it at once. */
+function hopelessness(resource: Resource): Row["readiness"] | undefined {
+  const problem = groupKind(resource) === "/Pod" ? fatalPodProblem(resource) : undefined;
+  return problem && { state: "failed", reason: `Container ${problem.container}: ${problem.reason}` };
+}
+
 function containerNames(pod: Resource): string[] {
   return ["containers", "initContainers"].flatMap((list) => mapsField(pod, "spec", list))
     .map((container) => textField(container, "name") ?? "");
@@ -67,6 +74,12 @@ function ratio(done: number | undefined, wanted: number | undefined, word: strin
 
 function replicaSummary(workload: Resource): string | undefined {
   return ratio(numberField(workload, "status", "readyReplicas"), numberField(workload, "spec", "replicas"), "ready");
+}
+
+/** In a stuck rollout the old Pods keep the count of ready ones full. */
+function deploymentSummary(deployment: Resource): string | undefined {
+  const unavailable = numberField(deployment, "status", "unavailableReplicas");
+  return unavailable ? `${replicaSummary(deployment)}, ${unavailable} unavailable` : replicaSummary(deployment);
 }
 
 function podSummary(pod: Resource): string {
@@ -84,7 +97,7 @@ const SUMMARIES = new Map<string, (resource: Resource) => string | undefined>([
   ["/Pod", podSummary],
   ["/Service", (service) => textField(service, "spec", "type")],
   ["/PersistentVolumeClaim", (claim) => textField(claim, "status", "phase")],
-  ["apps/Deployment", replicaSummary],
+  ["apps/Deployment", deploymentSummary],
   ["apps/ReplicaSet", replicaSummary],
   ["apps/StatefulSet", replicaSummary],
   [

@@ -17,6 +17,8 @@ export type UiOptions = {
   port?: number;
   /** The URL then opens on this plan's ordering graph. It is shown as given, so it must be masked already. */
   plan?: PlanView;
+  /** The environment in which `ytt` is looked for and run, for apps whose rules need it. */
+  env?: Record<string, string | undefined>;
   /** Stops the server and everything that it is reading. */
   signal: AbortSignal;
 };
@@ -43,12 +45,12 @@ export async function serveUi(options: UiOptions): Promise<{ url: string; finish
   return { url: `http://${LOOPBACK}:${server.addr.port}/${token}/${plan ? "#/plan" : ""}`, finished: server.finished };
 }
 
-async function routes({ cluster, namespace, plan, signal }: UiOptions): Promise<Hono> {
+async function routes({ cluster, plan, ...scope }: UiOptions): Promise<Hono> {
   const session: Session = { server: cluster && withoutCredentials(cluster.server), plan: plan?.apps };
   const site = new Hono().get("/api/session", (c) => c.json(session));
   if (cluster) {
     const { clusterRoutes } = await import("./cluster_routes.ts");
-    site.route("/api", clusterRoutes(cluster, { namespace, signal }));
+    site.route("/api", clusterRoutes(cluster, scope));
   }
   if (plan) site.route("/api", planRoutes(plan));
   return site.get("/*", (c) => {

@@ -14,8 +14,11 @@ export type Problem = { message: string; hint?: string };
 /** One line of a streamed answer. A problem is always the last. */
 export type StreamLine<T> = { data: T } | { problem: Problem };
 
+/** What an answer leaves out, such as a kind that could not be listed. */
+export type Warned = { warnings: string[] };
+
 /** `only` is set when one namespace was listed; `forbidden` says that the account may not list them all. */
-export type AppList = { apps: AppSummary[]; only?: string; forbidden?: boolean };
+export type AppList = Warned & { apps: AppSummary[]; only?: string; forbidden?: boolean };
 
 /** A resource as the tree shows it. It holds nothing of the body but what `summary` says. */
 export type Row = {
@@ -46,6 +49,8 @@ export type LogEvent = Extract<DeployEvent, { type: "log" | "log-stream" | "warn
 export type DiffRow = { mark: " " | "+" | "-"; text: string };
 
 export type ResourceDiff = { ref: ResourceRef; label: string; rows: DiffRow[]; by?: Drift["by"] };
+
+export type DriftReport = Warned & { drifts: ResourceDiff[] };
 
 /** `index` is the change's place in its plan. */
 export type OrderedChange = Pick<ChangeView, "ref" | "op"> & { index: number; hasDiff: boolean };

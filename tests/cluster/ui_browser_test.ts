@@ -60,7 +60,7 @@ clusterTest("kapp ui leads from the app list to a failing pod's logs, and keeps 
 
   await t.step("the cause links to the logs, which are masked and shown as text", async () => {
     const why = page.getByRole("region", { name: "Why it is not ready" });
-    await sees(why, "exit code 3");
+    await sees(why, "code 3");
     await why.getByRole("link", { name: "Open logs" }).first().click();
     await sees(panel.getByRole("heading"), /Pod worker-/);
     await sees(page.getByRole("log"), "cannot log in with");
@@ -140,6 +140,12 @@ clusterTest("kapp ui leads from the app list to a failing pod's logs, and keeps 
     assert.notEqual(await ground(), light);
   });
 
+  await t.step("drift says what it cannot know of an app without revisions", async () => {
+    await t.kubectl(["delete", "secrets", "-l", "kapp-deno/revision-of"]);
+    await page.goto(`${url}#/apps/${t.namespace}/quiet/drift`);
+    await sees(page.getByRole("note"), "deleted resources cannot be told");
+  });
+
   await t.step("an app that does not exist is named", async () => {
     await page.goto(`${url}#/apps/${t.namespace}/absent`);
     await sees(page.getByRole("alert"), /'absent'.*does not exist/);
@@ -177,7 +183,12 @@ clusterTest("kapp ui draws only the visible part of 800 resources, and reaches a
 }, needsBrowser());
 
 clusterTest("kapp ui falls back to its own namespace for an account that may list no other", async (t) => {
-  const kubeconfig = await t.account([{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }]);
+  const account = await t.account([{ apiGroups: ["*"], resources: ["*"], verbs: ["get", "list", "watch"] }]);
+  const inNamespace = Deno.readTextFileSync(account).replace(
+    /^( +)cluster: local$/m,
+    `$&\n$1namespace: ${t.namespace}`,
+  );
+  const kubeconfig = t.write("kubeconfig", inNamespace);
   const { url } = await serve(t, ["ui"], { KUBECONFIG: kubeconfig, KAPP_NAMESPACE: undefined });
   const page = await openPage(t, url);
   await sees(page.getByRole("heading"), `No apps in the namespace ${t.namespace}`);

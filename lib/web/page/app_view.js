@@ -16,7 +16,7 @@ import { counted } from "./words.js";
  *
  * @typedef {{ signal: AbortSignal; onChange: () => void }} SectionContext
  */
-/** @typedef {View & { showStatus?: (status: AppStatus) => void }} SectionView */
+/** @typedef {View & { showStatus?: (status?: AppStatus) => void }} SectionView */
 /** @typedef {{ id: string; title: string; view: (app: AppRef, context: SectionContext) => SectionView }} Section */
 
 /** @type {Section[]} */
@@ -60,7 +60,7 @@ export function appView(app, { section, signal }) {
       healthy = health === "healthy";
       showHealth(health);
       showFacts(answer);
-      if ("data" in answer) view.showStatus?.(answer.data);
+      view.showStatus?.("data" in answer ? answer.data : undefined);
     },
   });
 

@@ -1,10 +1,10 @@
 // @ts-check
-/** @import { AppList, AppRef, AppStatus, AppSummary, ChangeInfo, Problem, StreamLine } from "../wire.ts" */
+/** @import { AppList, AppRef, AppStatus, AppSummary, ChangeInfo, StreamLine } from "../wire.ts" */
 /** @import { View } from "./route.js" */
 import { poll, read, sleep } from "./api.js";
 import { arrange, fill, h, painter } from "./dom.js";
 import { appLink, parameter } from "./route.js";
-import { age, emptyState, errorState, healthBadge, loadingState, searchBox, toggle } from "./widgets.js";
+import { age, emptyState, healthBadge, loadingState, notices, searchBox, toggle } from "./widgets.js";
 import { compareNames, counted, matcher } from "./words.js";
 
 const LIST_INTERVAL = 10_000;
@@ -34,7 +34,7 @@ export function appsView(signal) {
   const search = searchBox("Search apps");
   const problemsOnly = toggle("Only problems", { name: "problems", key: "p" });
   const tally = h("p", { class: "muted" });
-  const failure = h("div");
+  const noticeBoard = h("div");
   const body = h("tbody");
   const columns = ["App", "Namespace", "Health", "Resources", "Last change"];
   const table = h("table", { class: "apps card", hidden: true }, [
@@ -42,7 +42,7 @@ export function appsView(signal) {
     body,
   ]);
   const placeholder = h("div", {}, loadingState());
-  const showFailure = painter(failure, (/** @type {Problem | undefined} */ problem) => problem && errorState(problem));
+  const showNotices = painter(noticeBoard, notices);
   /** @type {AppList | undefined} */
   let list;
   /** @type {Map<string, ReturnType<typeof appRow>>} */
@@ -91,7 +91,7 @@ export function appsView(signal) {
     rest: () => sleep(LIST_INTERVAL, signal),
     /** @param {StreamLine<AppList>} answer */
     onAnswer(answer) {
-      showFailure("problem" in answer ? answer.problem : undefined);
+      showNotices("problem" in answer ? answer : { warnings: answer.data.warnings });
       if ("problem" in answer) return fill(placeholder, []);
       list = answer.data;
       list.apps.sort((a, b) => compareNames(a.namespace, b.namespace) || compareNames(a.name, b.name));
@@ -101,7 +101,7 @@ export function appsView(signal) {
 
   const heading = h("div", { class: "heading" }, [h("h1", {}, "Apps"), tally]);
   const tools = h("div", { class: "tools" }, [search.element, problemsOnly.element]);
-  const column = h("div", { class: "column" }, [heading, tools, failure, table, placeholder]);
+  const column = h("div", { class: "column" }, [heading, tools, noticeBoard, table, placeholder]);
   return { element: h("div", { class: "scroll" }, column), update };
 }
 
@@ -152,8 +152,8 @@ function appRow(app) {
 /** @param {ChangeInfo | undefined} change */
 function changeSummary(change) {
   if (!change) return "None";
-  const outcome = change.successful === false ? h("span", { class: "bad" }, ", failed") : ", unfinished";
-  return [age(change.startedAt), !change.successful && outcome];
+  const outcome = change.successful === false ? h("span", { class: "bad" }, "failed") : "unfinished";
+  return [age(change.startedAt), ...change.successful ? [] : [" · ", outcome]];
 }
 
 /** @param {AppList} list */

@@ -6,14 +6,16 @@ import { mark, READINESS_TONES, resourceName } from "./widgets.js";
 import { counted, keyOf } from "./words.js";
 
 const MOST_SHOWN = 20;
+const LOG_LINES = 3;
 
 /**
  * Why an app is not healthy: the account that `kapp status` gives, with links to the evidence.
  *
- * @param {AppStatus} status
+ * @param {AppStatus | undefined} status
  */
-export function diagnosis({ app, problems, health }) {
-  if (problems.length === 0) return undefined;
+export function diagnosis(status) {
+  if (!status?.problems.length) return undefined;
+  const { app, problems, health } = status;
   const explainedFirst = problems.toSorted((a, b) => Math.sign(b.causes.length) - Math.sign(a.causes.length));
   const items = explainedFirst.slice(0, MOST_SHOWN).map(({ ref, readiness, causes }) =>
     h("li", {}, [
@@ -41,7 +43,7 @@ export function diagnosis({ app, problems, health }) {
 function causeItem({ reason, message, count, example, exitCode, logs }, app) {
   const facts = [
     count > 1 && counted(count, example.kind.toLowerCase()),
-    exitCode !== undefined && `exit code ${exitCode}`,
+    exitCode !== undefined && !message.includes(`code ${exitCode}`) && `exit code ${exitCode}`,
   ];
   const pod = { select: keyOf({ ...example, apiVersion: "v1" }), container: example.container };
   const evidence = logs?.length ? { tab: "logs", text: "Open logs" } : { tab: "events", text: "Open events" };
@@ -52,6 +54,6 @@ function causeItem({ reason, message, count, example, exitCode, logs }, app) {
       ...facts.map((fact) => fact && h("span", { class: "tag" }, fact)),
       example.kind === "Pod" && h("a", { href: appLink(app, { ...pod, tab: evidence.tab }) }, evidence.text),
     ]),
-    Boolean(logs?.length) && h("pre", {}, logs?.join("\n")),
+    Boolean(logs?.length) && h("pre", {}, logs?.slice(-LOG_LINES).join("\n")),
   ]);
 }

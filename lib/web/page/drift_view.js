@@ -1,10 +1,10 @@
 // @ts-check
-/** @import { AppRef, ResourceDiff } from "../wire.ts" */
+/** @import { AppRef, DriftReport } from "../wire.ts" */
 /** @import { SectionContext, SectionView } from "./app_view.js" */
 import { superseding } from "./api.js";
 import { diffCards } from "./code.js";
 import { h } from "./dom.js";
-import { age, emptyState, load } from "./widgets.js";
+import { age, emptyState, load, notices } from "./widgets.js";
 import { counted } from "./words.js";
 
 /**
@@ -19,15 +19,15 @@ export function driftView(app, { signal }) {
   const nextSignal = superseding(signal);
   const check = () => void load(element, { path: "drift", app, signal: nextSignal(), render });
 
-  /** @param {ResourceDiff[]} drifts */
-  function render(drifts) {
+  /** @param {DriftReport} report */
+  function render({ drifts, warnings }) {
     const tools = h("div", { class: "tools" }, [
       drifts.length > 0 && h("h2", {}, `${counted(drifts.length, "resource")} drifted`),
       h("span", { class: "muted" }, ["Checked ", age(new Date().toISOString())]),
       h("button", { type: "button", class: "end", onclick: check, "aria-keyshortcuts": "r" }, "Check again"),
     ]);
-    if (drifts.length === 0) return [tools, emptyState("No drift", "The cluster matches the last deploy.")];
-    return [tools, ...diffCards(drifts)];
+    const none = emptyState("No drift found", warnings.length === 0 && "The cluster matches the last deploy.");
+    return [tools, ...notices({ warnings }), ...drifts.length > 0 ? diffCards(drifts) : [none]];
   }
 
   check();

@@ -24,11 +24,11 @@ function rank({ ref }) {
 /**
  * Each key's children, in the order that they are shown in. The roots are under `undefined`.
  *
- * @param {Map<string, Row>} rows
+ * @param {Row[]} rows
  * @returns {Map<string | undefined, Row[]>}
  */
 export function forestOf(rows) {
-  const sorted = [...rows.values()].sort((a, b) =>
+  const sorted = rows.toSorted((a, b) =>
     rank(a) - rank(b) || compareNames(a.ref.kind, b.ref.kind) || compareNames(a.ref.name, b.ref.name) ||
     compareNames(a.key, b.key)
   );

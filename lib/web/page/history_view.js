@@ -6,7 +6,7 @@ import { diffCards } from "./code.js";
 import { fill, h } from "./dom.js";
 import { appLink, parameter, setParameters } from "./route.js";
 import { age, emptyState, load, mark, picker } from "./widgets.js";
-import { span } from "./words.js";
+import { briefDescription, span } from "./words.js";
 
 /**
  * An app's changes, and the diff between any two whose revisions are kept.
@@ -66,7 +66,7 @@ function entryLink(entry, app) {
   const { name, startedAt, finishedAt, description, restorable } = entry;
   return h("a", { href: appLink(app, { section: "history", to: name }), "data-item": true }, [
     h("p", { class: "subject" }, [outcomeMark(entry), h("strong", {}, name), age(startedAt)]),
-    h("p", { class: "muted" }, description),
+    h("p", { class: "muted", title: description }, briefDescription(description)),
     h("p", {}, [
       restorable && h("span", { class: "tag" }, "revision kept"),
       finishedAt && h("span", { class: "tag" }, `took ${span(Date.parse(finishedAt) - Date.parse(startedAt))}`),

@@ -1,5 +1,5 @@
 // @ts-check
-/** @import { AppRef, Problem, Row, RowUpdate, StreamLine } from "../wire.ts" */
+/** @import { AppRef, Readiness, Row, RowUpdate, StreamLine, Warned } from "../wire.ts" */
 /** @import { SectionContext, SectionView } from "./app_view.js" */
 import { follow } from "./api.js";
 import { diagnosis } from "./diagnosis.js";
@@ -8,8 +8,8 @@ import { forestOf, linesOf, podsUnder } from "./forest.js";
 import { resourcePanel } from "./resource_panel.js";
 import { linkWith, parameter, setParameters } from "./route.js";
 import { tree } from "./tree.js";
-import { emptyState, errorState, loadingState, searchBox, toggle } from "./widgets.js";
-import { counted } from "./words.js";
+import { emptyState, loadingState, notices, searchBox, toggle } from "./widgets.js";
+import { counted, keyOf } from "./words.js";
 
 /**
  * An app's resources as a live tree, under the reasons why it is stuck and beside the resource that is open.
@@ -25,13 +25,16 @@ export function resourcesView(app, { signal, onChange }) {
   const folded = new Set();
   /** @type {ReturnType<typeof forestOf> | undefined} */
   let forest;
+  /** @type {Map<string, Readiness>} The watch knows only the built-in rules, and the status the app's own as well. */
+  let verdicts = new Map();
 
   const search = searchBox("Search resources");
   const problemsOnly = toggle("Only problems", { name: "problems", key: "p" });
   const foldAll = h("button", { type: "button", onclick: foldOrUnfoldAll }, "Fold all");
   const liveness = h("span", { class: "liveness" });
-  const [failure, stuck, placeholder] = [h("div"), h("div"), h("div", {}, loadingState())];
-  const showFailure = painter(failure, (/** @type {Problem | undefined} */ problem) => problem && errorState(problem));
+  const [noticeBoard, stuck, placeholder] = [h("div"), h("div"), h("div", {}, loadingState())];
+  const showNotices = painter(noticeBoard, notices);
+  const showDiagnosis = painter(stuck, diagnosis);
   const panel = resourcePanel(app, signal);
   const list = tree({
     namespace: app.namespace,
@@ -50,6 +53,14 @@ export function resourcesView(app, { signal, onChange }) {
     update();
   }
 
+  function regrow() {
+    const judged = [...rows.values()].map((row) =>
+      row.readiness.state === "ready" ? { ...row, readiness: verdicts.get(row.key) ?? row.readiness } : row
+    );
+    forest = forestOf(judged);
+    update();
+  }
+
   function update() {
     search.update();
     problemsOnly.update();
@@ -60,16 +71,17 @@ export function resourcesView(app, { signal, onChange }) {
     const lines = linesOf(forest, { ...filter, folded: filter.search ? new Set() : folded });
     list.show(lines, parameter("select"));
     fill(placeholder, lines.length === 0 && nothingShown(rows.size));
-    const row = rows.get(parameter("select"));
+    const selected = parameter("select");
+    const row = forest.get(rows.get(selected)?.parent)?.find(({ key }) => key === selected);
     panel.show(row && { row, pods: podsUnder(forest, row) });
   }
 
   follow("resources", {
     app,
     signal,
-    /** @param {StreamLine<RowUpdate>} line */
+    /** @param {StreamLine<RowUpdate & Warned>} line */
     onLine(line, first) {
-      showFailure("problem" in line ? line.problem : undefined);
+      showNotices("problem" in line ? line : { warnings: line.data.warnings });
       liveness.classList.toggle("live", "data" in line);
       if ("problem" in line) {
         liveness.textContent = "Reconnecting…";
@@ -79,19 +91,25 @@ export function resourcesView(app, { signal, onChange }) {
       if (first) rows.clear();
       else onChange();
       for (const key of removed) rows.delete(key);
-      for (const row of changed) rows.set(row.key, row);
-      forest = forestOf(rows);
+      for (const row of changed) {
+        rows.set(row.key, row);
+        if (!first) verdicts.delete(row.key);
+      }
       liveness.textContent = `Live · ${counted(rows.size, "object")}`;
-      update();
+      regrow();
     },
   });
 
   const tools = h("div", { class: "tools" }, [search.element, problemsOnly.element, foldAll, liveness]);
-  const left = h("div", { class: "pane" }, [failure, stuck, tools, list.element, placeholder]);
+  const left = h("div", { class: "pane" }, [noticeBoard, stuck, tools, list.element, placeholder]);
   return {
     element: h("div", { class: "split" }, [left, panel.element]),
     update,
-    showStatus: painter(stuck, diagnosis),
+    showStatus(status) {
+      showDiagnosis(status);
+      verdicts = new Map(status?.problems.map(({ ref, readiness }) => [keyOf(ref), readiness]));
+      if (forest) regrow();
+    },
   };
 }
 

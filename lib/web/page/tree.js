@@ -28,6 +28,7 @@ export function tree(options) {
     class: "tree",
     role: "tree",
     tabindex: 0,
+    hidden: true,
     "aria-label": "Resources",
     "data-cursor": true,
     onscroll: draw,
@@ -41,12 +42,20 @@ export function tree(options) {
   /** @param {string | undefined} key */
   const indexOf = (key) => lines.findIndex(({ row }) => row.key === key);
 
+  /**
+   * Scrolls as little as it can to a row that is next to those in sight, and centres one that is further away.
+   *
+   * @param {number} top
+   */
+  function reveal(top) {
+    const { scrollTop, clientHeight } = element;
+    const nearest = Math.min(top, Math.max(scrollTop, top + ROW_HEIGHT - clientHeight));
+    element.scrollTop = Math.abs(nearest - scrollTop) > 2 * ROW_HEIGHT ? top - clientHeight / 2 : nearest;
+    toReveal = "";
+  }
+
   function draw() {
-    if (toReveal && element.clientHeight > 0 && indexOf(toReveal) >= 0) {
-      const top = indexOf(toReveal) * ROW_HEIGHT;
-      element.scrollTop = Math.min(top, Math.max(element.scrollTop, top + ROW_HEIGHT - element.clientHeight));
-      toReveal = "";
-    }
+    if (toReveal && element.clientHeight > 0 && indexOf(toReveal) >= 0) reveal(indexOf(toReveal) * ROW_HEIGHT);
     const first = Math.max(0, Math.floor(element.scrollTop / ROW_HEIGHT) - MARGIN);
     const count = Math.ceil(element.clientHeight / ROW_HEIGHT) + 2 * MARGIN;
     const before = drawn;

@@ -93,6 +93,18 @@ export function errorState({ message, hint }, retry) {
 }
 
 /**
+ * What to know before trusting a view: why it is stale, and what it leaves out.
+ *
+ * @param {{ problem?: Problem; warnings?: string[] }} state
+ */
+export function notices({ problem, warnings = [] }) {
+  const notes = warnings.map((text) =>
+    h("div", { class: "warning", role: "note" }, [mark("busy"), h("div", {}, text)])
+  );
+  return [problem && errorState(problem), ...notes];
+}
+
+/**
  * Fills an element from one request, by way of a loading state, or with the failure and a way to try again.
  *
  * @template T

@@ -52,5 +52,15 @@ export function keyOf({ apiVersion, kind, namespace, name }) {
   return `${namespace}/${apiVersion.includes("/") ? apiVersion.split("/")[0] : ""}/${kind}/${name}`;
 }
 
+/**
+ * A change's description without its zeros and its waits.
+ *
+ * @param {string} description
+ */
+export function briefDescription(description) {
+  const operations = /^update: Op: (.*) \/ Wait to: /.exec(description)?.[1].split(", ");
+  return operations?.filter((count) => !count.startsWith("0 ")).join(", ") || description;
+}
+
 /** Orders names as people do, with `web-2` before `web-10`. */
 export const compareNames = new Intl.Collator("en", { numeric: true }).compare;

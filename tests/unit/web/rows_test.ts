@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { forestOf, linesOf, podsUnder } from "../../../lib/web/page/forest.js";
-import { keyOf } from "../../../lib/web/page/words.js";
+import { briefDescription, keyOf } from "../../../lib/web/page/words.js";
 import { rowsOf, rowTracker } from "../../../lib/web/rows.ts";
 
 function item(id, { under, association, owner = under ? "cluster" : "kapp", state = "ready", ...body } = {}) {
@@ -16,7 +16,7 @@ function item(id, { under, association, owner = under ? "cluster" : "kapp", stat
   return { resource: { apiVersion, kind, metadata, ...body }, owner, readiness: { state, reason: "" } };
 }
 
-const forest = (items) => forestOf(new Map(rowsOf(items).map((row) => [row.key, row])));
+const forest = (items) => forestOf(rowsOf(items));
 
 function outline(items, { search = "", problemsOnly = false, folded = [] } = {}) {
   return linesOf(forest(items), { search, problemsOnly, folded: new Set(folded) })
@@ -63,10 +63,15 @@ Deno.test("the page and the server give a resource the same key", () => {
   for (const { key, ref } of rowsOf(SHOP)) assert.equal(keyOf(ref), key);
 });
 
-const crashing = { restartCount: 3, state: { waiting: { reason: "CrashLoopBackOff" } } };
+const crashing = { name: "main", restartCount: 3, state: { waiting: { reason: "CrashLoopBackOff" } } };
 const finished = { ready: true, state: { terminated: { reason: "Completed" } } };
 const summaries = [
   ["Deployment/a", { spec: { replicas: 3 }, status: { readyReplicas: 2 } }, "2/3 ready"],
+  [
+    "Deployment/stuck",
+    { spec: { replicas: 2 }, status: { readyReplicas: 2, unavailableReplicas: 1 } },
+    "2/2 ready, 1 unavailable",
+  ],
   ["ReplicaSet/a", { spec: { replicas: 0 } }, "scaled to zero"],
   ["ReplicaSet/metadata-only", {}, ""],
   ["Pod/a", { status: { phase: "Running", containerStatuses: [crashing] } }, "CrashLoopBackOff, 3 restarts"],
@@ -82,4 +87,15 @@ Deno.test("rowTracker() sends everything once, and then only what moved", () => 
   assert.equal(updateTo(rowsOf([item("Pod/a"), item("Pod/b"), item("Pod/c")])).changed.length, 3);
   const { changed, removed } = updateTo(rowsOf([item("Pod/a"), item("Pod/b", { state: "failed" })]));
   assert.deepEqual([changed.map(({ key }) => key), removed], [["shop//Pod/b"], ["shop//Pod/c"]]);
+});
+
+Deno.test("rowsOf() marks a Pod in a crash loop as failed", () => {
+  const [{ readiness }] = rowsOf([item("Pod/a", { state: "waiting", status: { containerStatuses: [crashing] } })]);
+  assert.deepEqual(readiness, { state: "failed", reason: "Container main: CrashLoopBackOff" });
+});
+
+Deno.test("briefDescription() keeps the counts that are not zero, and any other wording whole", () => {
+  const tally = "update: Op: 10 create, 0 delete, 2 update, 0 noop, 0 exists / Wait to: 12 reconcile, 0 delete, 0 noop";
+  assert.equal(briefDescription(tally), "10 create, 2 update");
+  assert.equal(briefDescription("restored by hand"), "restored by hand");
 });
