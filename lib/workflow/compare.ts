@@ -5,6 +5,7 @@ import { ANNOTATION } from "../resource/names.ts";
 import { annotation, keyOf, refOf, type Resource } from "../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import type { Config } from "../rules/config.ts";
+import type { DiffContext } from "../diff/context.ts";
 import { originalHash } from "../diff/hash.ts";
 import { readOriginal } from "../diff/original.ts";
 import { withoutHistory } from "../diff/strip.ts";
@@ -31,13 +32,17 @@ export function compareManifests(
 ): PlanView {
   const old = new Map(previous.map((manifest) => [keyOf(manifest.resource), manifest]));
   const kept = new Set(next.map(({ resource }) => keyOf(resource)));
+  const context = { config: BUILT_IN_CONFIG, ytt: yttProgram({}) };
   const common = { wait: "noop", strategy: "", selector: "" } as const;
   const upserts = next.map((manifest): Change => {
-    const live = old.get(keyOf(manifest.resource))?.resource;
+    const earlier = old.get(keyOf(manifest.resource));
+    const live = earlier?.resource;
+    // What was encrypted on the old side stays hidden even if the new side is plain.
+    if (earlier?.decrypted) manifest = { ...manifest, decrypted: [...earlier.decrypted, ...manifest.decrypted ?? []] };
     const desired = withoutHistory(manifest.resource);
     const change = { ...common, ref: refOf(desired), manifest, live, desired };
     if (!live) return { ...change, op: "create" };
-    const before = (options.againstLastApplied && lastApplied(live)) || withoutHistory(live);
+    const before = (options.againstLastApplied && lastApplied(live, context)) || withoutHistory(live);
     return equal(before, desired)
       ? { ...change, op: "noop" }
       : { ...change, op: "update", sides: { before, after: desired } };
@@ -61,9 +66,9 @@ export function compareManifests(
   });
 }
 
-function lastApplied(live: Resource): Resource | undefined {
+/** An object's `original`, if its hash shows that nobody has changed the object since. */
+export function lastApplied(live: Resource, context: DiffContext): Resource | undefined {
   const original = readOriginal(live);
-  const context = { config: BUILT_IN_CONFIG, ytt: yttProgram({}) };
   return original && originalHash(live, original, context) === annotation(live, ANNOTATION.originalHash)
     ? original
     : undefined;

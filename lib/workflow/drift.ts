@@ -1,21 +1,28 @@
+import { isObject } from "../yaml/json.ts";
 import { InputError } from "../resource/errors.ts";
-import { comparable, editsBetween } from "../diff/edits.ts";
+import { field } from "../resource/fields.ts";
+import type { Resource } from "../resource/resource.ts";
+import { claimsOf, claimsOnKey } from "../diff/claims.ts";
+import type { DiffContext } from "../diff/context.ts";
+import { comparable, type Edit, editsBetween } from "../diff/edits.ts";
 import { managersOf } from "../diff/managers.ts";
 import type { Change } from "../plan/plan.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import { splitVersion } from "../plan/versions.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp } from "../app/app.ts";
 import { planDeploy } from "../planner/plan_deploy.ts";
+import { lastApplied } from "./compare.ts";
 import { readingApp } from "./inspect.ts";
 import { inputOf } from "./planning.ts";
 import { latestRevision, snapshot } from "./snapshot.ts";
 import { mustExist } from "./status.ts";
 import type { Drift, ReadOptions, RunOptions } from "./types.ts";
-import { viewChange } from "./view.ts";
+import { viewChange, type Viewer } from "./view.ts";
 
 /**
  * What has been changed or deleted since an app's last deploy, which is what deploying the same manifests would undo.
- * So the fields that a deploy leaves to controllers, such as an autoscaler's replica count, are no drift.
+ * So the fields that a deploy leaves to controllers are no drift. Nor is an autoscaler's replica count, ever.
  */
 export function findDrift(
   cluster: Cluster,
@@ -29,7 +36,8 @@ export function findDrift(
     const { config } = input;
     if (!revision?.current) {
       run.warn(`The last change of app ${describeApp(app.ref)} left no revision, so deleted resources cannot be told`);
-      input.manifests = await snapshot(cluster, app, { run, config, known: input.manifests, search: options.search });
+      const recovering = { run, config, known: input.manifests, search: options.search, allowGaps: true };
+      input.manifests = await snapshot(cluster, app, recovering);
     }
 
     const { plan } = await planDeploy(cluster, {
@@ -45,31 +53,60 @@ export function findDrift(
         validate: "ignore",
       },
       purpose: "preview",
-      restoring: { permits: ({ op, manifest }) => op === "update" || (op === "create" && mustExist(manifest!)) },
+      restoring: { permits: isRepair },
       // Drift is no deploy, and has no need of validation.
       emit: (event) =>
         event.type === "warning" && !event.text.startsWith("Validation was skipped") ? run.emit(event) : undefined,
       onRead: (live) => run.masker.learn(live),
       signal,
     });
-    return plan.changes.map((change: Change): Drift => {
-      const live = change.live ?? change.supersedes;
-      // The plan's diff leads from the live object back to the manifest, and drift is read the other way.
-      const { before: now, after: deployed } = viewChange(change, {
-        diffs: true,
-        mask: options.mask,
-        config,
-        masker: run.masker,
-      });
-      if (!live || !change.sides) return { ref: change.ref, state: "deleted", by: [], before: deployed };
-      const edits = editsBetween(comparable(change.sides.before, config), comparable(change.sides.after, config));
-      return {
-        ref: { ...change.ref, name: live.metadata.name! },
-        state: "changed",
-        by: managersOf(live, edits),
-        before: deployed,
-        after: now,
-      };
-    });
+    const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker };
+    return plan.changes.flatMap((change) => driftOf(change, viewer) ?? []);
   });
+}
+
+function isRepair({ op, strategy, manifest }: Change): boolean {
+  return op === "update" ? strategy !== "skip" : op === "create" && mustExist(manifest!);
+}
+
+/** A plan's diff leads from the live object back to the manifest, and drift is read the other way. */
+function driftOf(change: Change, viewer: Viewer & DiffContext): Drift | undefined {
+  const { config } = viewer;
+  const live = change.live ?? change.supersedes;
+  if (!live || !change.sides) return deleted(change, viewer);
+  const { before } = change.sides;
+  const after = isAutoscaled(live) ? withReplicasOf(before, change.sides.after) : change.sides.after;
+  const edits = editsBetween(comparable(before, config), comparable(after, config))
+    .filter((edit) => !isRenumbering(edit) || managersOf(live, [edit]).length > 0);
+  if (edits.length === 0) return undefined;
+  // The newest copy of a versioned resource differs although nobody has touched it, so it is not the one deployed.
+  if (change.supersedes && lastApplied(live, viewer)) return deleted(change, viewer);
+  const { before: now, after: deployed } = viewChange({ ...change, sides: { before, after } }, viewer);
+  const ref = { ...change.ref, name: live.metadata.name! };
+  return { ref, state: "changed", by: managersOf(live, edits), before: deployed, after: now };
+}
+
+/** A versioned resource goes by its bare name, since the number of a copy that has gone is not known. */
+function deleted(change: Change, viewer: Viewer): Drift {
+  const name = splitVersion(change.manifest!.resource)?.base.metadata.name ?? change.ref.name;
+  const { after } = viewChange({ ...change, sides: undefined }, viewer);
+  return { ref: { ...change.ref, name }, state: "deleted", by: [], before: after };
+}
+
+/** Repairing a versioned resource gives it a new number, which says nothing against the objects that refer to it. */
+function isRenumbering({ from, to }: Edit): boolean {
+  const [old, next] = [from, to].map((value) => typeof value === "string" && value.replace(/-ver-\d+/g, "-ver-"));
+  return old !== false && old === next;
+}
+
+function isAutoscaled(live: Resource): boolean {
+  return claimsOnKey(claimsOnKey(claimsOf(live), "spec"), "replicas")
+    .some(({ entry: { subresource, manager } }) =>
+      subresource === "scale" && manager && !manager.startsWith("kubectl")
+    );
+}
+
+function withReplicasOf(source: Resource, target: Resource): Resource {
+  const replicas = field(source, "spec", "replicas");
+  return isObject(target.spec) ? { ...target, spec: { ...target.spec, replicas } } : target;
 }

@@ -1,9 +1,10 @@
 import { listSome } from "../resource/collections.ts";
-import { InputError } from "../resource/errors.ts";
+import { InputError, KappError } from "../resource/errors.ts";
 import { describe, groupKind } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
 import { type Change, destroys } from "../plan/plan.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import { mayReplace } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp, requireRecord } from "../app/app.ts";
 import { listChanges } from "../app/history.ts";
@@ -28,8 +29,13 @@ const AS_STORED = {
   allowEmpty: true,
 };
 
+export type AutomaticRollback = {
+  /** Undoes only a failure. A deploy that was waiting for the lock may have succeeded since, and must stand. */
+  afterFailure?: boolean;
+};
+
 /** Deploys an earlier revision of an app, with the Config that it had. */
-export function rollback(cluster: Cluster, options: RollbackOptions): Promise<RunResult> {
+export function rollback(cluster: Cluster, options: RollbackOptions & AutomaticRollback): Promise<RunResult> {
   const run = new Run(options);
   const { signal } = run;
   return run.guard(async () => {
@@ -38,6 +44,7 @@ export function rollback(cluster: Cluster, options: RollbackOptions): Promise<Ru
     await requireRecord(cluster, options.app, { signal });
     const target = await openTarget(cluster, options.app, { run, settings: given, waits: !options.preview });
     const record = target.record ?? await requireRecord(cluster, options.app, { signal });
+    if (options.afterFailure && record.spec.lastChange.successful !== false) throw overtaken(record);
     const stored = await chooseRevision(cluster, record, { to: options.to, signal });
     const revision = await loadRevision(cluster, stored, { signal });
     run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
@@ -46,12 +53,15 @@ export function rollback(cluster: Cluster, options: RollbackOptions): Promise<Ru
     const permits = (change: Change): boolean => {
       const kind = groupKind(change.ref);
       const runsJob = kind === KIND.job && change.manifest !== undefined && !options.rerunJobs;
-      const losesData = HOLDS_DATA.includes(kind) && (destroys(change) || change.replace) && !options.deleteData;
+      const losesData = HOLDS_DATA.includes(kind) && mayDestroy(change) && !options.deleteData;
       if (runsJob && change.op !== "noop") spared.jobs.add(describe(change.ref));
       if (losesData) spared.data.add(describe(change.ref));
       return !runsJob && !losesData;
     };
+    let plans = 0;
     const onPlanned = (): void => {
+      // A second plan is made only because another run has changed the app.
+      if (options.afterFailure && ++plans > 1) throw overtaken(record);
       if (spared.jobs.size > 0) run.warn(`Not run again without --rerun-jobs: ${listSome([...spared.jobs])}`);
       if (spared.data.size > 0) run.warn(`Not deleted without --delete-data: ${listSome([...spared.data])}`);
     };
@@ -61,6 +71,17 @@ export function rollback(cluster: Cluster, options: RollbackOptions): Promise<Ru
   });
 }
 
+function overtaken({ app }: AppRecord): KappError {
+  return new KappError(`Another run has changed app ${describeApp(app)} since the failure, so it was left as it is`);
+}
+
+/** An update that is allowed to replace its object is safe only once the server has accepted it in place. */
+function mayDestroy(change: Change): boolean {
+  const acceptedInPlace = change.hash !== undefined && !change.replace;
+  return destroys(change) || (change.op === "update" && mayReplace(change) && !acceptedInPlace);
+}
+
+/** Without `to`, it never passes over a successful deploy that has no revision, since that would undo more than asked. */
 async function chooseRevision(
   cluster: Cluster,
   record: AppRecord,
@@ -71,17 +92,15 @@ async function chooseRevision(
     listChanges(cluster, record, { signal }),
     listRevisions(cluster, record, { signal }),
   ]);
-  const chosen = restorable(changes, revisions).find(({ name }) =>
-    to ? name === to : name !== record.spec.lastChangeName
+  const wanted = changes.find(({ name, spec }) =>
+    to ? name === to : spec.successful && name !== record.spec.lastChangeName
   );
-  if (chosen) return revisions.get(chosen.name)!;
+  if (wanted && restorable([wanted], revisions).length > 0) return revisions.get(wanted.name)!;
   const app = describeApp(record.app);
-  const message = !to
-    ? `App ${app} has no earlier revision to roll back to`
-    : changes.some(({ name }) => name === to)
-    ? `Change '${to}' of app ${app} cannot be rolled back to, since it failed or its revision is no longer kept`
-    : `App ${app} has no change '${to}'`;
-  throw new InputError(message, {
-    hint: `'kapp app-change list -a ${record.app.name}' shows which changes can be returned to.`,
-  });
+  const why = wanted?.spec.successful ? "no revision of it is stored" : "it did not succeed";
+  const missing = to ? `has no change '${to}'` : "has no earlier revision to roll back to";
+  throw new InputError(
+    wanted ? `Change '${wanted.name}' of app ${app} cannot be rolled back to, since ${why}` : `App ${app} ${missing}`,
+    { hint: `'kapp app-change list -a ${record.app.name}' shows which changes can be returned to.` },
+  );
 }

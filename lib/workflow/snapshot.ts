@@ -1,4 +1,6 @@
 // Recovers an app's manifests from the cluster.
+import { listSome } from "../resource/collections.ts";
+import { KappError } from "../resource/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { hasAnnotation, keyOf, refOf, type Resource, withMetadata } from "../resource/resource.ts";
@@ -24,13 +26,19 @@ export type SnapshotOptions = {
   /** Manifests for objects that have no `original`. Later ones win. */
   known: readonly Manifest[];
   search?: Partial<SearchSettings>;
+  /** Leaves out kinds that cannot be listed. A revision must not, since returning to it would prune them. */
+  allowGaps?: boolean;
 };
 
 /** The manifests that would deploy an app as it was last applied, taken from each object's `original`. */
 export async function snapshot(cluster: Cluster, app: App, options: SnapshotOptions): Promise<Manifest[]> {
   const { run: { emit, signal }, config } = options;
   const kinds = app.record && usedKinds(app.record.spec);
-  const { objects } = await findObjects(cluster, app, { ...options.search, kinds, bodies: () => false, emit, signal });
+  const search = { ...options.search, kinds, bodies: () => false, emit, signal };
+  const { objects, unlisted } = await findObjects(cluster, app, search);
+  if (unlisted.length > 0 && !options.allowGaps) {
+    throw new KappError(`The app's ${listSome(unlisted.map((kind) => kind.split("/")[1]))} objects cannot be listed`);
+  }
   const owned = objects.filter((live) => isOwned(live) && !live.metadata.deletionTimestamp);
   const versions = liveVersions(owned);
   const newest = [...versions.values()].map(([{ live }]) => live);

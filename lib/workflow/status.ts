@@ -5,7 +5,7 @@ import { groupKind, hasAnnotation, keyOf, refOf, type Resource } from "../resour
 import { createJudge } from "../readiness/judge.ts";
 import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
-import { splitVersion } from "../plan/versions.ts";
+import { liveVersions, splitVersion } from "../plan/versions.ts";
 import type { Cluster, ResourceType } from "../kube/cluster.ts";
 import { usedKinds } from "../app/record.ts";
 import { findObjects } from "../app/search.ts";
@@ -38,8 +38,11 @@ export function appStatus(cluster: Cluster, options: ReadOptions & Pick<RunOptio
       latestRevision(cluster, app, { signal }),
     ]);
     const input = inputOf(revision ?? { manifests: [], userConfigs: [] }, { run, env: options.env });
-    const owned = found.objects.filter(isOwned);
-    for (const live of owned) run.masker.learn(live);
+    for (const live of found.objects) run.masker.learn(live);
+    // An older copy of a versioned resource, such as a Job that failed before it was mended, says nothing about now.
+    const older = [...liveVersions(found.objects).values()].flatMap((copies) => copies.slice(1));
+    const superseded = new Set(older.map(({ live }) => live));
+    const owned = found.objects.filter((live) => isOwned(live) && !superseded.has(live));
 
     const judge = await createJudge({ ...input, ...options.search, resources: owned });
     const judged = await mapLimited(owned, CONCURRENCY, async (live) => {
