@@ -6,9 +6,10 @@ import { type AppRecord, withRecordAnnotation } from "./record.ts";
 
 /**
  * What the last change knew beyond kapp's record: every namespace that may hold an object of the app, so that an
- * account that cannot list across namespaces need not search, and the saved plan that it applied.
+ * account that cannot list across namespaces need not search; the saved plan that it applied; and a digest of
+ * which manifests it had.
  */
-export type Footprint = { namespaces: string[]; plan?: string };
+export type Footprint = { namespaces: string[]; plan?: string; outline?: string };
 
 type Stored = Footprint & { version: 1; /** The `startedAt` of the change that it was written with. */ change: string };
 

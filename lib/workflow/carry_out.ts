@@ -1,16 +1,18 @@
 // Applies a plan, and keeps the app's record, history and revisions around it.
+import { createHash } from "node:crypto";
+import { stringifyJson } from "../yaml/json.ts";
 import { sortedUnique } from "../resource/collections.ts";
 import { mapLimited } from "../resource/concurrency.ts";
 import { inContext, messageOf } from "../resource/errors.ts";
 import { LABEL } from "../resource/names.ts";
-import { groupKind } from "../resource/resource.ts";
+import { groupKind, keyOf } from "../resource/resource.ts";
 import { generatedName } from "../plan/generated_name.ts";
 import { KIND } from "../plan/kinds.ts";
 import { CLUSTER_SCOPE } from "../plan/placement.ts";
 import { describeChanges, type Plan } from "../plan/plan.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { NAMESPACE } from "../kube/known_types.ts";
-import { knownNamespaces, withFootprint } from "../app/footprint.ts";
+import { currentFootprint, knownNamespaces, withFootprint } from "../app/footprint.ts";
 import { HeldRecord, type RecordEdit } from "../app/held_record.ts";
 import { changePrefix } from "../app/history.ts";
 import { moveRecord } from "../app/move.ts";
@@ -73,8 +75,26 @@ export async function tidyUp(cluster: Cluster, plan: Plan, options: CarryOptions
     const edit: RecordEdit = (current) => covering(current, plan);
     ({ record } = await hold(cluster, record, { ...options, plan, edit, unlocked: true }));
   }
-  await refresh(cluster, plan, options);
+  const { run } = options;
+  const amended = record && !options.target.isNew && mayOutdateRevision(plan, record) &&
+    import("./history.ts").then(({ amendRevision }) => amendRevision(cluster, plan, { record, signal: run.signal }))
+      .catch((error) => run.warn(`Could not update the revision: ${messageOf(error)}`));
+  await Promise.all([refresh(cluster, plan, options), amended]);
   if (record) await options.onRecord?.(writeRecordSpec(record.spec));
+}
+
+/** A digest of which objects a deploy has and of its Config. It holds no values, since some of those are secret. */
+function outlineOf({ manifests, userConfigs }: Plan): string {
+  const keys = manifests.map(({ resource }) => keyOf(resource)).sort();
+  return createHash("sha256").update(stringifyJson([keys, userConfigs])).digest("hex").slice(0, 32);
+}
+
+/** Whether a deploy with no changes may yet have new manifests. Most do not, and are spared reading the revision. */
+function mayOutdateRevision(plan: Plan, record: AppRecord): boolean {
+  if (plan.settings.rollbackRevisions === 0) return false;
+  if (plan.refreshes.length > 0 || plan.manifests.some(({ decrypted }) => decrypted)) return true;
+  const footprint = currentFootprint(record);
+  return !plan.partial && footprint !== undefined && footprint.outline !== outlineOf(plan);
 }
 
 function relocated(cluster: Cluster, record: AppRecord, { app, settings }: Plan): Promise<AppRecord> {
@@ -132,7 +152,7 @@ function footprinted(record: AppRecord, plan: Plan, occupied: readonly string[])
   const namespaces = sortedUnique([...own, ...occupied]);
   const saved = plan.cluster && plan.id;
   const wanted = plan.settings.lock || saved || namespaces.length > own.length;
-  return withFootprint(record, wanted ? { namespaces, plan: saved } : undefined);
+  return withFootprint(record, wanted ? { namespaces, plan: saved, outline: outlineOf(plan) } : undefined);
 }
 
 /** A Namespace that is to hold its own app's record is created first and unlabelled, and the plan then adopts it. */

@@ -40,7 +40,16 @@ async function afterRollback(
   const { rollback } = await import("./rollback.ts");
   run.emit({ type: "message", text: "The deploy failed, and is being rolled back" });
   const whole = { ...settings, filter: undefined, changeFilter: undefined };
-  const outcome = await rollback(cluster, { app, signal, view, holder, env, settings: whole, onEvent: run.emit }).then(
+  const outcome = await rollback(cluster, {
+    app,
+    signal,
+    view,
+    holder,
+    env,
+    settings: whole,
+    onEvent: run.emit,
+    afterFailure: true,
+  }).then(
     () => "The app was rolled back to its last good revision.",
     (error) => messageOf(inContext("Rolling back failed too", error)),
   );

@@ -1,5 +1,6 @@
 import { passesFilter } from "../resource/filter.ts";
 import type { Resource } from "../resource/resource.ts";
+import { mergeConfigs } from "../rules/parse_config.ts";
 import { withoutHistory, withoutIdentity } from "../diff/strip.ts";
 import { builtInReadiness, hasBuiltInReadiness } from "../readiness/built_in.ts";
 import { isOwned } from "../plan/identity.ts";
@@ -8,6 +9,7 @@ import type { Cluster, ResourceType } from "../kube/cluster.ts";
 import { type App, requireApp } from "../app/app.ts";
 import { findObjects } from "../app/search.ts";
 import { Run } from "./run.ts";
+import { latestRevision } from "./snapshot.ts";
 import { warmUp } from "./target.ts";
 import type { AppResource, InspectOptions, ReadOptions } from "./types.ts";
 
@@ -16,13 +18,10 @@ export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppR
   const { filter, kinds } = options;
   return readingApp(cluster, options, async (app, run) => {
     const bodies = (type: ResourceType): boolean => options.bodies || hasBuiltInReadiness(type);
-    const { objects } = await findObjects(cluster, app, {
-      ...options.search,
-      kinds,
-      bodies,
-      emit: run.emit,
-      signal: run.signal,
-    });
+    const [{ objects }] = await Promise.all([
+      findObjects(cluster, app, { ...options.search, kinds, bodies, emit: run.emit, signal: run.signal }),
+      options.bodies && learnRevision(cluster, app, run),
+    ]);
     for (const object of objects) run.masker.learn(object);
     return objects.filter((object) => passesFilter(filter, object)).map((object) => presented(object, run));
   });
@@ -49,6 +48,12 @@ export function presented(live: Resource, run: Run): AppResource {
     owner: isOwned(live) ? "kapp" : "cluster",
     readiness: run.readiness(builtInReadiness(live)),
   };
+}
+
+/** Has the run mask by the app's own Config, and hide what was decrypted for it. Call it before anything is learnt. */
+export async function learnRevision(cluster: Cluster, app: App, run: Run): Promise<void> {
+  const revision = run.view.mask !== false && await latestRevision(cluster, app, run).catch(() => undefined);
+  if (revision) run.learn(mergeConfigs(revision.userConfigs), revision.manifests);
 }
 
 /** Teaches the run the values of the app's Secrets, as far as the account may read them, so that it can hide them elsewhere. */

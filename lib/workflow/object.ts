@@ -1,12 +1,10 @@
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
-import { mergeConfigs } from "../rules/parse_config.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { EVENT } from "../kube/known_types.ts";
 import { lookUp } from "../planner/lookup.ts";
-import { learnSecrets, presented, readingApp } from "./inspect.ts";
-import { latestRevision } from "./snapshot.ts";
+import { learnRevision, learnSecrets, presented, readingApp } from "./inspect.ts";
 import type { ReadOptions } from "./types.ts";
 
 /** One object of an app with its events, masked. Undefined unless it exists and carries the app's label. */
@@ -16,12 +14,11 @@ export function readObject(
 ): Promise<{ resource: Resource; events: Resource[] } | undefined> {
   return readingApp(cluster, options, async (app, run) => {
     const { signal } = run;
-    const [[live], revision] = await Promise.all([
+    const [[live]] = await Promise.all([
       lookUp(cluster, [options.ref], { concurrency: 1, signal }),
-      latestRevision(cluster, app, { signal }).catch(() => undefined),
+      learnRevision(cluster, app, run),
     ]);
     if (!live || !selects(parseSelector(app.selector), live.metadata.labels)) return undefined;
-    if (revision) run.learn(mergeConfigs(revision.userConfigs), revision.manifests);
     const query = {
       namespace: live.metadata.namespace ?? "default",
       fieldSelector: `involvedObject.uid=${live.metadata.uid}`,

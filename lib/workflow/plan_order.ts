@@ -14,9 +14,13 @@ export function planOrder(cluster: Cluster, options: ReadOptions): Promise<PlanV
   return readingApp(cluster, options, async (app, run) => {
     const revision = await latestRevision(cluster, app, { signal: run.signal });
     const config = mergeConfigs(revision?.userConfigs ?? []);
-    const manifests = revision?.current
-      ? revision.manifests
-      : await snapshot(cluster, app, { run, config, known: revision?.manifests ?? [], search: options.search });
+    const manifests = revision?.current ? revision.manifests : await snapshot(cluster, app, {
+      run,
+      config,
+      known: revision?.manifests ?? [],
+      search: options.search,
+      allowGaps: true,
+    });
     const changes = manifests.map((manifest): Change => (
       { op: "create", wait: "reconcile", ref: refOf(manifest.resource), strategy: "", selector: app.selector, manifest }
     ));
