@@ -7,10 +7,26 @@ import { BuildError, buildVersion, DIST, ROOT, runDeno, runScript, scratchDirect
 
 const VERSION_MODULE = join(ROOT, "lib", "resource", "version.ts");
 
+/**
+ * For its own platform, `deno bundle` makes every start load `node:module`, which costs more than all of `kapp version`.
+ * Nothing that is bundled needs a `require`.
+ */
+const WITHOUT_REQUIRE = ["--external=node:*", "--platform=browser"];
+
 /** Writes the one-file bundle. It runs from anywhere, with `deno run` or after `deno install`. */
 export async function bundleCommand(file: string, { version }: { version?: string } = {}): Promise<void> {
   Deno.mkdirSync(dirname(file), { recursive: true });
   await bundle("main.ts", { args: ["--minify", "--output", resolve(file)], version });
+}
+
+/**
+ * Writes the command in chunks, so that a run loads only the code and the `node:` modules that it uses. It starts at
+ * `launched.js`.
+ */
+export async function bundleChunks(dir: string, { version }: { version?: string } = {}): Promise<void> {
+  await bundle("scripts/build/launched.ts", { args: ["--minify", "--code-splitting", "--outdir", dir], version });
+  // Otherwise a package.json further up would decide what kind of module these are.
+  Deno.writeTextFileSync(join(dir, "package.json"), '{ "type": "module" }\n');
 }
 
 /** Runs `deno bundle` on a module of the checkout, with `version` in the place of the checkout's own. */
@@ -18,7 +34,7 @@ export async function bundle(entry: string, options: { args: string[]; version?:
   using scratch = scratchDirectory();
   const version = buildVersion(options.version);
   const stamp = version === VERSION ? [] : ["--import-map", writeStampingMap(scratch.path, version)];
-  await runDeno(["bundle", "--frozen", ...stamp, ...options.args, entry]);
+  await runDeno(["bundle", "--frozen", ...WITHOUT_REQUIRE, ...stamp, ...options.args, entry]);
 }
 
 /** An import map that swaps the version's module for an edited copy, so that no tracked file has to change. */

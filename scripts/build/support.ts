@@ -1,10 +1,12 @@
 /** What every build script needs: the checkout's paths, child processes, scratch space and a way to fail. */
+import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import { VERSION } from "../../lib/resource/version.ts";
 
 export const ROOT = resolve(import.meta.dirname!, "..", "..");
 export const DIST = join(ROOT, "dist");
+export const NOTICES = "THIRD_PARTY_NOTICES.txt";
 
 /** A failure whose message says it all, so no stack trace is printed. */
 export class BuildError extends Error {
@@ -67,4 +69,8 @@ export function buildVersion(text: string = VERSION): string {
   const version = text.replace(/^v/, "");
   if (/^\d+\.\d+\.\d+(-[\w.-]+)?$/.test(version)) return version;
   throw new BuildError(`The version "${text}" is not like 1.2.3 or 1.2.3-rc.1`);
+}
+
+export function sha256(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
 }

@@ -1,0 +1,57 @@
+/** One file made of launcher.sh, a Deno binary and the program, for when `deno compile` cannot be used. */
+import { Buffer } from "node:buffer";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { DENO_ARGS, DENO_VARIABLES, SAVED_PREFIX } from "./launch.ts";
+import { NOTICES, ROOT, runProgram, scratchDirectory, sha256 } from "./support.ts";
+
+type Parts = {
+  /** The path of a Deno binary for the target. */
+  deno: string;
+  /** What `bundleChunks` wrote. */
+  chunks: string;
+  target: string;
+  version: string;
+};
+
+/** The payload's position is padded to this width, so that writing it does not move it. */
+const POSITION_WIDTH = 6;
+
+export async function writeSelfExtracting(file: string, parts: Parts): Promise<void> {
+  const payload = await archive(parts);
+  const values = {
+    VERSION: parts.version,
+    TARGET: parts.target,
+    BUILD: `${parts.version}-${sha256(payload).slice(0, 16)}`,
+    FILE_COUNT: String([...Deno.readDirSync(parts.chunks)].length),
+    DENO_ARGS: DENO_ARGS.join(" "),
+  };
+  const startingAt = (position: number) =>
+    launcher({ ...values, PAYLOAD_START: String(position).padEnd(POSITION_WIDTH) });
+  // A shell may still be reading the old file, so it is not written over.
+  const partial = `${file}.partial`;
+  Deno.writeFileSync(partial, Buffer.concat([startingAt(startingAt(0).length + 1), payload]), { mode: 0o755 });
+  Deno.renameSync(partial, file);
+}
+
+async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {
+  using scratch = scratchDirectory();
+  const members = { deno, app: chunks, LICENSE: join(ROOT, "LICENSE"), [NOTICES]: join(ROOT, NOTICES) };
+  for (const [name, source] of Object.entries(members)) {
+    cpSync(source, join(scratch.path, name), { recursive: true, dereference: true });
+  }
+  // The variable stops the tar of macOS from adding a file of attributes beside each member.
+  const options = { cwd: scratch.path, env: { COPYFILE_DISABLE: "1" } };
+  await runProgram(["tar", "-czf", "payload.tgz", ...Object.keys(members)], options);
+  return Deno.readFileSync(join(scratch.path, "payload.tgz"));
+}
+
+function launcher(values: Record<string, string>): Uint8Array {
+  // V8's compiled code is kept in DENO_DIR.
+  const exports = Object.entries({ ...DENO_VARIABLES, DENO_DIR: "$_kapp_dir/cache" })
+    .map(([name, value]) => `export ${SAVED_PREFIX}${name}="\${${name}+=$${name}}" ${name}="${value}"`);
+  const script = Deno.readTextFileSync(join(import.meta.dirname!, "launcher.sh"))
+    .replace("# @EXPORTS@", () => exports.join("\n"))
+    .replace(/@([A-Z_]+)@/g, (_, name) => values[name]);
+  return new TextEncoder().encode(script);
+}
