@@ -18,5 +18,5 @@ function wrapCauses(message: string): string {
 export function errorText(error: unknown): string {
   const text = `kapp: Error: ${wrapCauses(messageOf(error))}`;
   if (!(error instanceof KappError) || !error.hint) return text;
-  return `${text}${text.endsWith("\n") ? "" : "\n"}kapp: Hint: ${error.hint}`;
+  return `${text}${text.endsWith("\n") ? "" : "\n"}kapp: Hint: ${error.hint.replace(/\n(?=.)/g, "\n  ")}`;
 }

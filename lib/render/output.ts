@@ -9,7 +9,7 @@ export type Mode = "decorated" | "piped" | "json";
 
 export type Terminal = { size(): { columns: number; rows: number } };
 
-export type OutputOptions = {
+type OutputOptions = {
   mode: Mode;
   stdout: Writer;
   stderr: Writer;

@@ -12,7 +12,7 @@ import { DEFAULT_DIFF_STYLE, type DiffStyle } from "./text_diff.ts";
 
 export type ProgressMode = "auto" | "plain" | "quiet" | "json";
 
-export type ProgressOptions = {
+type ProgressOptions = {
   mode: ProgressMode;
   /** For the diff of an object that was planned again. */
   diffStyle?: DiffStyle;

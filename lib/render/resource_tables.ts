@@ -10,7 +10,7 @@ import type { Output } from "./output.ts";
 import { type Column, compareText, type Row, type Table } from "./table.ts";
 
 /** An object of an app, or with `resource` alone, a document of a file. */
-export type ListedResource = { resource: Resource; owner?: "kapp" | "cluster"; readiness?: Readiness };
+type ListedResource = { resource: Resource; owner?: "kapp" | "cluster"; readiness?: Readiness };
 
 /** `source` ends the title: `app 'shop'` or `file 'shop.yml'`. */
 type Listing = { source: string; now: number };

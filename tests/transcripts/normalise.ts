@@ -24,11 +24,13 @@ const VALUES: [pattern: RegExp, replacement: string][] = [
   [NAME_SUFFIX, "-SUFFIX"],
 ];
 
+const TABLE_LINE = /^.*(?: {2}|\t)$/gm;
+
 /** A hash has no fixed length, so the padding of a table that holds one means nothing. */
 function withoutHashes(text: string): string {
   const replaced = text.replace(TEMPLATE_HASH, "-HASH");
-  if (!/^(?!TIME).*-HASH/m.test(replaced)) return replaced;
-  return replaced.replace(/^(?!TIME).*$/gm, (line) => line.replace(/ {2,}/g, "  ").replace(/ +\t/g, "\t"));
+  if (!replaced.match(TABLE_LINE)?.some((line) => line.includes("-HASH"))) return replaced;
+  return replaced.replace(TABLE_LINE, (line) => line.replace(/ {2,}/g, "  ").replace(/ +\t/g, "\t"));
 }
 
 const SECTION = /^TIME: ----/;

@@ -120,7 +120,7 @@ for (const [name, message, expected] of errors) {
 }
 
 Deno.test("errorText() puts a hint on a line of its own", () => {
-  assert.equal(errorText(new KappError("no", { hint: "Try: This" })), "kapp: Error: no\nkapp: Hint: Try: This");
+  assert.equal(errorText(new KappError("no", { hint: "Try: A\nor B" })), "kapp: Error: no\nkapp: Hint: Try: A\n  or B");
 });
 
 Deno.test("chooseMode() lets --json beat a terminal, and a terminal beat --tty=false", () => {
