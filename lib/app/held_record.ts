@@ -8,13 +8,14 @@ import { LockError, StalePlanError } from "./errors.ts";
 import { activeLock, type Claim, lockOn, type LockWait, whenUnlocked, withLock, withoutLock } from "./lock.ts";
 import { createRecord } from "./move.ts";
 import { type AppRecord, readRecord, stampOf, timestamp } from "./record.ts";
-import { isAlreadyExists, persistently } from "./retry.ts";
+import { isAlreadyExists, isInDoubt, persistently } from "./retry.ts";
 
 const RENEW_WHEN_IDLE = 5000;
 const RENEW_WHEN_WRITING = 1000;
 /** No write starts on the strength of a renewal older than this. */
 const TRUSTED_FOR = 4000;
 const LONGEST_WRITE = 10_000;
+const DELETED = "its record was deleted";
 
 /** An edit is applied again to a fresh copy after a conflict, so it must not depend on being run once. */
 export type RecordEdit = (record: AppRecord) => AppRecord;
@@ -117,7 +118,7 @@ export class HeldRecord {
   /** Writes the record for the last time, without the lock. */
   async release(edit: RecordEdit): Promise<void> {
     clearInterval(this.#timer);
-    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record));
+    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record), { releases: true });
     this.#claim = undefined;
   }
 
@@ -132,14 +133,19 @@ export class HeldRecord {
     return this.#renewal ??= inBackground(this.update((record) => record).finally(() => this.#renewal = undefined));
   }
 
-  #write(edit: RecordEdit): Promise<void> {
+  #write(edit: RecordEdit, { releases = false } = {}): Promise<void> {
+    let doubted = false;
     const written = this.#queue.then(() =>
       persistently(async (repeated) => {
         this.lost.throwIfAborted();
-        if (repeated) await this.#refresh();
+        const loss = repeated ? await this.#refresh() : undefined;
+        // A release whose answer was lost explains why the lock is no longer ours.
+        if (loss && releases && doubted) return;
+        if (loss) throw this.#lose(loss);
         const sentAt = performance.now();
         this.#record = await write(this.#cluster, edit(this.#record)).catch((error) => {
-          throw isApiError(error, 404) ? this.#lose("its record was deleted") : error;
+          doubted ||= isInDoubt(error);
+          throw isApiError(error, 404) ? this.#lose(DELETED) : error;
         });
         this.#confirmedAt = sentAt;
       })
@@ -148,13 +154,12 @@ export class HeldRecord {
     return written;
   }
 
-  async #refresh(): Promise<void> {
+  /** Reads the record again, and says how the lock was lost if it was. */
+  async #refresh(): Promise<string | undefined> {
     const current = await reread(this.#cluster, this.#record);
-    if (!current) throw this.#lose("its record was deleted");
+    if (!current) return DELETED;
     const lock = lockOn(current);
-    if (this.#claim && lock?.id !== this.#claim.id) {
-      throw this.#lose(`it was taken by ${lock?.holder ?? "another run"}`);
-    }
+    if (this.#claim && lock?.id !== this.#claim.id) return `it was taken by ${lock?.holder ?? "another run"}`;
     this.#record = current;
   }
 

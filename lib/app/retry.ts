@@ -1,7 +1,8 @@
 import { pause } from "../resource/concurrency.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
 
-const ATTEMPTS = 12;
+const MOST_CONFLICTS = 100;
+const MOST_DOUBTS = 12;
 
 /** Whether a write may have failed through no fault of its own. It may also have happened. */
 export function isInDoubt(error: unknown): boolean {
@@ -18,15 +19,15 @@ export function isAlreadyExists(error: unknown): boolean {
 
 /** Repeats a write of the app's own state after a conflict or a doubtful end. It must be safe to repeat. */
 export async function persistently<T>(write: (repeated: boolean) => Promise<T>, signal?: AbortSignal): Promise<T> {
-  for (let attempt = 0;; attempt++) {
+  for (let conflicts = 0, doubts = 0;;) {
     try {
-      return await write(attempt > 0);
+      return await write(conflicts + doubts > 0);
     } catch (error) {
-      if (attempt >= ATTEMPTS && !isConflict(error) || attempt >= ATTEMPTS * 10) throw error;
-      if (!isConflict(error) && !isInDoubt(error)) throw error;
-      if (attempt > 0) {
-        await pause(Math.random() * (isConflict(error) ? 50 : Math.min(100 * 2 ** attempt, 5000)), signal);
-      }
+      let longestPause: number;
+      if (isConflict(error) && conflicts < MOST_CONFLICTS) longestPause = Math.min(10 * conflicts++, 50);
+      else if (isInDoubt(error) && doubts < MOST_DOUBTS) longestPause = Math.min(100 * 2 ** doubts++, 5000);
+      else throw error;
+      await pause(Math.random() * longestPause, signal);
     }
   }
 }
