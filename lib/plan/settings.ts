@@ -25,6 +25,8 @@ export type ApplySettings = {
   waitExplain: boolean;
   onConflict: "replan" | "fail";
   allowCascade: boolean;
+  /** Lets a delete go on although a kind that the app uses cannot be listed. */
+  allowUnlisted: boolean;
   lock: boolean;
   lockTimeout: number;
   takeLock: boolean;
@@ -100,6 +102,7 @@ export const DELETE_DEFAULTS: DeleteSettings = {
   waitExplain: true,
   onConflict: "replan",
   allowCascade: false,
+  allowUnlisted: false,
   lock: true,
   lockTimeout: 5 * MINUTE,
   takeLock: false,
@@ -142,6 +145,7 @@ export const COMPAT_SETTINGS = {
   onConflict: "fail",
   pruneOrder: "first",
   allowCascade: true,
+  allowUnlisted: true,
   labelScoping: "always",
   waitCustomResources: false,
   waitFailFast: false,

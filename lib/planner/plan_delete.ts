@@ -1,5 +1,6 @@
 // Makes the plan that deletes some apps. It writes nothing.
 import { listSome, uniqueBy } from "../resource/collections.ts";
+import { KappError } from "../resource/errors.ts";
 import { passesFilter } from "../resource/filter.ts";
 import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
@@ -36,13 +37,7 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   const { apps, settings, emit, signal } = request;
   const bodies = (type: ResourceType): boolean => request.bodies || hasBuiltInReadiness(type);
   const found = await Promise.all(apps.map((app) => findObjects(cluster, app, { ...settings, bodies, emit, signal })));
-  const unlisted = found.flatMap((some) => some.unlisted).map((kind) => kind.split("/")[1]);
-  if (unlisted.length > 0) {
-    emit({
-      type: "warning",
-      text: `Could not list every ${listSome(unlisted)} of the app, so some may be left behind`,
-    });
-  }
+  checkListed(found.flatMap((some) => some.unlisted), request);
 
   const selectors = new Map(found.flatMap(({ objects }, index) => objects.map((live) => [live, apps[index].selector])));
   const known = uniqueBy(selectors.keys(), keyOf);
@@ -71,6 +66,21 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   const stored = (live: Resource): boolean => Boolean(discovery.preferred(groupKind(live))?.verbs.includes("delete"));
   const kept = planned.kept.filter((live) => stored(live) && !excluded.has(selectorOf(live)));
   return { changes, graph, listedAt: apps.length === 1 ? found[0].listedAt : {}, partial, kept, homes };
+}
+
+/** The record is all that leads to an app's objects, so it must not go while some of them cannot be seen. */
+function checkListed(unlisted: readonly string[], { settings, emit }: DeleteRequest): void {
+  if (unlisted.length === 0) return;
+  const problem = `Could not list every ${listSome(unlisted.map((kind) => kind.split("/")[1]))} of the app`;
+  // Carvel kapp records Pod for apps that deployed none.
+  const harmless = unlisted.every((kind) => kind === KIND.pod);
+  if (harmless || settings.allowUnlisted || settings.ignoreFailingApiServices) {
+    return emit({ type: "warning", text: `${problem}, so some may be left behind` });
+  }
+  throw new KappError(problem, {
+    hint:
+      "Use an account that may list them, or pass --dangerous-allow-unlisted-kinds to delete the app and leave them behind.",
+  });
 }
 
 /** What to tell the user about objects that outlive their app. */
