@@ -1,12 +1,14 @@
 import { dashList } from "../resource/errors.ts";
 import { ANNOTATION, LABEL } from "../resource/names.ts";
-import { describe, hasAnnotation, type Resource } from "../resource/resource.ts";
+import { describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
 import type { AppRef } from "../plan/events.ts";
 import type { AppLabel } from "../plan/plan.ts";
 import type { DeploySettings } from "../plan/settings.ts";
+import { isVersioned } from "../plan/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { appsByLabel } from "../app/app.ts";
 import { OwnershipError } from "../app/errors.ts";
+import { QUALIFIED_SUFFIX } from "../app/record.ts";
 
 export type Claimant = CallOptions & Pick<DeploySettings, "overrideOwnership" | "overrideOwnershipOf"> & {
   app: AppRef;
@@ -22,14 +24,34 @@ export function rivalLabel({ manifest, live }: Pair, { key, value }: AppLabel): 
   return held === value || neverWritten ? undefined : held;
 }
 
+function overwritesRecord(resources: readonly Resource[], hint?: string): OwnershipError {
+  const items = resources.map((resource) => `Resource '${describe(resource)}' has a disallowed label '${LABEL.isApp}'`);
+  return new OwnershipError(dashList("Disallowed labels errors", items), { hint });
+}
+
+/** Refuses a ConfigMap under the name that the app's record has or is about to get, or under the one that would hide it. */
+export function checkRecordName(
+  manifests: readonly Resource[],
+  { app, qualified }: { app: AppRef; qualified: boolean },
+): void {
+  const names = [app.name + QUALIFIED_SUFFIX, ...qualified ? [] : [app.name]];
+  const clashes = manifests.filter((manifest) =>
+    groupKind(manifest) === "/ConfigMap" && manifest.metadata.namespace === app.namespace &&
+    names.includes(manifest.metadata.name!) &&
+    (!isVersioned(manifest) || hasAnnotation(manifest, ANNOTATION.keepOriginal))
+  );
+  if (clashes.length === 0) return;
+  throw overwritesRecord(
+    clashes,
+    "The app's record has that name. Rename the app or the ConfigMap, or set KAPP_FQ_CONFIGMAP_NAMES=true.",
+  );
+}
+
 /** Refuses to overwrite an app record, or to take another app's objects without leave. */
 export async function checkOwnership(cluster: Cluster, pairs: readonly Pair[], claimant: Claimant): Promise<void> {
   const { app, label, signal } = claimant;
   const records = pairs.filter(({ live }) => live.metadata.labels?.[LABEL.isApp] !== undefined);
-  if (records.length > 0) {
-    const items = records.map(({ live }) => `Resource '${describe(live)}' has a disallowed label '${LABEL.isApp}'`);
-    throw new OwnershipError(dashList("Disallowed labels errors", items));
-  }
+  if (records.length > 0) throw overwritesRecord(records.map(({ live }) => live));
 
   const taken = claimant.overrideOwnership ? [] : pairs.filter((pair) => rivalLabel(pair, label) !== undefined);
   if (taken.length === 0) return;

@@ -19,7 +19,7 @@ import { waitFor } from "../plan/strategies.ts";
 import { isVersioned, splitVersion, versionsKept } from "../plan/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { knownNamespaces } from "../app/footprint.ts";
-import { stampOf } from "../app/record.ts";
+import { QUALIFIED_SUFFIX, stampOf } from "../app/record.ts";
 import type { Assessment } from "./assess.ts";
 import { listAssociated } from "./associated.ts";
 import { planDeletions } from "./deletions.ts";
@@ -27,7 +27,7 @@ import type { Refused } from "./errors.ts";
 import { placeAll } from "./input.ts";
 import { type LiveState, readLiveState, type Target } from "./live_state.ts";
 import { checkOrphans, isNamed, parseOrphans } from "./orphans.ts";
-import { checkOwnership } from "./ownership.ts";
+import { checkOwnership, checkRecordName } from "./ownership.ts";
 import { settle } from "./settle.ts";
 import { asksForLogs, assessAll } from "./upserts.ts";
 
@@ -57,6 +57,10 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
   const isOrphan = (resource: Resource): boolean => orphans.some((orphan) => isNamed(resource, orphan));
   const all = placed.filter(({ resource }) => !isOrphan(resource));
   const manifests = selected(all, request);
+
+  const { ref: app, record, isNew } = request.target;
+  const qualified = settings.qualifiedRecordNames || Boolean(record?.object.metadata.name?.endsWith(QUALIFIED_SUFFIX));
+  if (record || isNew) checkRecordName(manifests.map(({ resource }) => resource), { app, qualified });
 
   const readOnly = purpose !== "deploy";
   const live = await readLiveState(cluster, manifests, { target: request.target, settings, readOnly, emit, signal });

@@ -67,6 +67,10 @@ export const SAFETY_FLAGS: FlagSet = {
       setting: "allowCascade",
       help: "Delete a Namespace or CRD even if it holds another app's objects.",
     }),
+    flag("dangerous-allow-unlisted-kinds", "bool", {
+      setting: "allowUnlisted",
+      help: "Delete an app even if a kind that it uses cannot be listed, leaving those objects behind.",
+    }),
     flag("apply-on-conflict", "string", {
       setting: "onConflict",
       choices: ["replan", "fail"],
