@@ -29,6 +29,19 @@ export async function bundleChunks(dir: string, { version }: { version?: string 
   Deno.writeTextFileSync(join(dir, "package.json"), '{ "type": "module" }\n');
 }
 
+/**
+ * Before it starts, `deno run` reads every chunk that an `import("…")` names, which is a third of the time of
+ * `kapp version`. This turns those names into expressions. `deno compile` needs them as they were.
+ */
+export function hideLazyChunks(dir: string): void {
+  const chunks = new Set(Array.from(Deno.readDirSync(dir), ({ name }) => name));
+  for (const chunk of chunks) {
+    const code = Deno.readTextFileSync(join(dir, chunk))
+      .replace(/\bimport\("\.\/([^"]+)"\)/g, (call, name) => chunks.has(name) ? `import(["./${name}"][0])` : call);
+    Deno.writeTextFileSync(join(dir, chunk), code);
+  }
+}
+
 /** Runs `deno bundle` on a module of the checkout, with `version` in the place of the checkout's own. */
 export async function bundle(entry: string, options: { args: string[]; version?: string }): Promise<void> {
   using scratch = scratchDirectory();

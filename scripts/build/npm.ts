@@ -2,7 +2,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { VERSION } from "../../lib/resource/version.ts";
-import { bundle, bundleChunks } from "./bundle.ts";
+import { bundle, bundleChunks, hideLazyChunks } from "./bundle.ts";
 import { writeDeclarations } from "./declarations.ts";
 import { ROOT, runScript } from "./support.ts";
 
@@ -11,6 +11,7 @@ export async function buildPackage(root: string, { version }: { version?: string
   const dir = join(root, "dist", "npm");
   rmSync(dir, { recursive: true, force: true });
   await bundleChunks(join(dir, "command"), { version });
+  hideLazyChunks(join(dir, "command"));
   await bundle("lib/mod.ts", { args: ["--output", join(dir, "mod.js")], version });
   await writeDeclarations(join(dir, "types"));
 

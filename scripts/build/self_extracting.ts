@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { hideLazyChunks } from "./bundle.ts";
 import { DENO_ARGS, DENO_VARIABLES, SAVED_PREFIX } from "./launch.ts";
 import { NOTICES, ROOT, runProgram, scratchDirectory, sha256 } from "./support.ts";
 
@@ -40,6 +41,7 @@ async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {
   for (const [name, source] of Object.entries(members)) {
     cpSync(source, join(scratch.path, name), { recursive: true, dereference: true });
   }
+  hideLazyChunks(join(scratch.path, "app"));
   // The variable stops the tar of macOS from adding a file of attributes beside each member.
   const options = { cwd: scratch.path, env: { COPYFILE_DISABLE: "1" } };
   await runProgram(["tar", "-czf", "payload.tgz", ...Object.keys(members)], options);
