@@ -9,7 +9,7 @@ import { annotation, hasAnnotation, type Resource, withAnnotations } from "../re
 import { identityOf } from "./identity.ts";
 
 /** The server's limit on all annotations together, less room for those that controllers add later. */
-const ANNOTATION_BUDGET = 256 * 1024 - 1024;
+export const ANNOTATION_BUDGET = 256 * 1024 - 1024;
 
 export function withIdentity(body: Resource): Resource {
   return withAnnotations(body, { [ANNOTATION.identity]: identityOf(body) });

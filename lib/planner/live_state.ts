@@ -1,11 +1,12 @@
 // Reads what a deploy compares its manifests with.
 import { sortedUnique } from "../resource/collections.ts";
+import { mapLimited } from "../resource/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
-import { ANNOTATION } from "../resource/names.ts";
+import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { groupKind, hasAnnotation, keyOf, refOf, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
 import type { Emit } from "../plan/events.ts";
-import { isOwned } from "../plan/identity.ts";
+import { associationOf, isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { AppLabel } from "../plan/plan.ts";
 import type { DeploySettings } from "../plan/settings.ts";
@@ -15,7 +16,7 @@ import { type App, appsByLabel } from "../app/app.ts";
 import { discoverFor } from "../app/broken_apis.ts";
 import { usedKinds } from "../app/record.ts";
 import { findObjects, type Found } from "../app/search.ts";
-import { lookUp } from "./lookup.ts";
+import { lookUp, readableType } from "./lookup.ts";
 import { checkOwnership, type Pair, rivalLabel } from "./ownership.ts";
 
 /** The app being deployed. A new one has a label and no record yet. */
@@ -29,6 +30,8 @@ export type LiveState = Omit<Found, "searched"> & {
   versions: Map<string, Version[]>;
   /** The keys of manifests whose objects the account may not read. */
   unread: Set<string>;
+  /** The key of the app's record, which is free for a manifest once the record has moved. */
+  vacated?: string;
 };
 
 export type LiveOptions = CallOptions & {
@@ -49,12 +52,22 @@ export async function readLiveState(
   const found = await findOwn(cluster, resources, options);
   const byKey = new Map(found.objects.map((object) => [keyOf(object), object]));
   const versions = liveVersions(found.objects);
+  const unnumbered = resources.filter((manifest) => isVersioned(manifest) && !versions.has(keyOf(manifest)));
+  const takesOver = settings.overrideOwnership || settings.overrideOwnershipOf.length > 0;
+  const foreign = liveVersions(takesOver ? await copiesOf(cluster, unnumbered, options) : []);
+  for (const [key, copies] of foreign) {
+    versions.set(key, copies);
+    for (const { live } of copies) byKey.set(keyOf(live), live);
+  }
 
   const claims = resources.flatMap((manifest) => {
     const ref = refOf(manifest);
     if (!isVersioned(manifest)) return [{ manifest, ref }];
-    const first = versions.has(keyOf(ref)) ? [] : [{ manifest, ref: { ...ref, name: versionName(ref.name, 1) } }];
-    return hasAnnotation(manifest, ANNOTATION.keepOriginal) ? [...first, { manifest, ref }] : first;
+    const newest = {
+      manifest,
+      ref: { ...ref, name: versionName(ref.name, versions.get(keyOf(ref))?.[0].number ?? 1) },
+    };
+    return hasAnnotation(manifest, ANNOTATION.keepOriginal) ? [newest, { manifest, ref }] : [newest];
   });
   const unread = new Set<string>();
   const missing = settings.checkUnlabeled ? claims.map(({ ref }) => ref).filter((ref) => !byKey.has(keyOf(ref))) : [];
@@ -65,6 +78,9 @@ export async function readLiveState(
     signal,
   });
   for (const object of others) byKey.set(keyOf(object), object);
+  // A manifest may have the name of the app's own record only if the record is about to move away from it.
+  const vacated = target.record && keyOf(target.record.object);
+  if (vacated) byKey.delete(vacated);
 
   const pairs = claims.flatMap(({ manifest, ref }) =>
     byKey.has(keyOf(ref)) ? [{ manifest, live: byKey.get(keyOf(ref))! }] : []
@@ -72,7 +88,24 @@ export async function readLiveState(
   const reclaimed = target.isNew && settings.overrideOwnership && await reclaim(cluster, { manifests, pairs }, options);
   if (reclaimed) return reclaimed;
   await checkOwnership(cluster, pairs, { ...settings, app: target.ref, label: target.label, signal });
-  return { ...found, target, byKey, versions, unread };
+  return { ...found, target, byKey, versions, unread, vacated };
+}
+
+/** The numbered copies of versioned manifests, whichever app has them: the association label is the same for all. */
+async function copiesOf(
+  cluster: Cluster,
+  manifests: readonly Resource[],
+  { settings, signal }: LiveOptions,
+): Promise<Resource[]> {
+  const discovery = await cluster.discover({ signal });
+  const lists = await mapLimited(manifests, settings.checkUnlabeledConcurrency, async (manifest) => {
+    const type = readableType(discovery, refOf(manifest));
+    const labelSelector = `${LABEL.association}=${associationOf(manifest)}`;
+    return type
+      ? (await cluster.list(type, { namespace: manifest.metadata.namespace, labelSelector, signal })).items
+      : [];
+  });
+  return lists.flat();
 }
 
 /**

@@ -45,6 +45,7 @@ export async function assessAll(
     const resource = versioned ? numbered(rewritten, numbers.get(key)!) : rewritten;
     if (comparison && keyOf(comparison.change.ref) === keyOf(resource)) return comparison;
     if (live.unread.has(keyOf(resource))) return unread({ ...manifest, resource }, live, scope);
+    if (keyOf(resource) === live.vacated) scope = { ...scope, settings: { ...scope.settings, checkUnlabeled: false } };
     const assessment = await assess({ ...manifest, resource }, live.byKey.get(keyOf(resource)), scope);
     if (!comparison || assessment.change.op !== "create") return assessment;
     const { sides, live: supersedes } = comparison.change;

@@ -1,8 +1,10 @@
 import { equal } from "../yaml/json.ts";
 import { mapLimited } from "../resource/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
+import { LABEL } from "../resource/names.ts";
 import { keyOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { referenceRewriter, type Renaming } from "../plan/references.ts";
+import { editsOf } from "../plan/sides.ts";
 import { splitVersion, type Version, versionName } from "../plan/versions.ts";
 import { assess, type Assessment, type AssessScope } from "./assess.ts";
 
@@ -51,11 +53,17 @@ export async function chooseNumbers(
       if (equal(resource, comparisons.get(key)?.change.manifest?.resource)) return true;
       const comparison = await assess({ ...manifest, resource }, copy, scope);
       comparisons.set(key, comparison);
-      if (comparison.change.op !== "update" && !copy.metadata.deletionTimestamp) return true;
+      if (isSameContent(comparison, scope) && !copy.metadata.deletionTimestamp) return true;
       numbers.set(key, number + 1);
       return false;
     });
     if (same.every(Boolean)) return { numbers, comparisons, rewrite };
     undecided = undecided.filter((_, index) => same[index]);
   }
+}
+
+/** A copy that is taken over from another app differs by the app label alone, and needs no successor for that. */
+function isSameContent({ change: { op, sides }, refusal }: Assessment, { config }: AssessScope): boolean {
+  if (op !== "update") return true;
+  return !refusal && editsOf(sides!, config).every(({ path }) => path.join(" ") === `metadata labels ${LABEL.app}`);
 }

@@ -1,13 +1,16 @@
 // Plans as people see them.
-import { equal, getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
 import { writeYaml } from "../yaml/write.ts";
-import { groupKind, type Resource, withMetadata } from "../resource/resource.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { groupKind, hasAnnotation, type Resource, withMetadata } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import type { Masker } from "../diff/mask.ts";
 import { strip, withoutIdentity } from "../diff/strip.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
 import type { AppRef, ChangeView, PlanView } from "../plan/events.ts";
+import { ANNOTATION_BUDGET } from "../plan/history_annotations.ts";
+import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Change, ChangeSet, Plan } from "../plan/plan.ts";
 import { maskerFor } from "./run.ts";
@@ -56,10 +59,16 @@ function shownSides(change: Change, { config, masker, mask }: Viewer): SomeSides
   return mask === false ? sides : masked(sides, change, masker);
 }
 
-function masked({ before, after }: SomeSides, { manifest, ref }: Change, masker: Masker): SomeSides {
-  const secrets = manifest?.decrypted;
+function masked({ before, after }: SomeSides, { manifest, ref, live }: Change, masker: Masker): SomeSides {
+  const secrets = manifest?.decrypted ?? (live && cameEncrypted(live) ? [] : undefined);
   if (secrets && groupKind(ref) !== KIND.secret) ({ before, after } = concealed({ before, after }, new Set(secrets)));
   return { before: before && masker.resource(before), after: after && masker.resource(after) };
+}
+
+/** An object that kapp applied without recording `original`, although it would have fitted and nothing forbade it. */
+function cameEncrypted(live: Resource): boolean {
+  const unexplained = ![ANNOTATION.original, ANNOTATION.disableOriginal].some((name) => hasAnnotation(live, name));
+  return unexplained && isOwned(live) && stringifyJson(live).length < ANNOTATION_BUDGET / 2;
 }
 
 /**
