@@ -61,15 +61,9 @@ export function planningSettings(
   flags: Flags,
   { cluster, env, among }: { cluster: Cluster; env: Environment; among?: readonly Flag[] },
 ): Partial<DeploySettings> {
-  const allow = {
-    namespaces: flags.list("allow-ns"),
-    allNamespaces: flags.bool("allow-all-ns"),
-    cluster: flags.bool("allow-cluster"),
-  };
   return {
     ...deleteSettings(flags, among),
     namespace: namespaceOf(flags, cluster),
-    allow: flags.bool("allow-check") ? allow : undefined,
     preflight: flags.isSet("preflight") ? flags.list("preflight") : undefined,
     qualifiedRecordNames: usesQualifiedNames(env),
   };
@@ -77,8 +71,14 @@ export function planningSettings(
 
 /** What only a deploy from manifests has. */
 export function inputSettings(flags: Flags): Partial<DeploySettings> {
+  const allow = {
+    namespaces: flags.list("allow-ns"),
+    allNamespaces: flags.bool("allow-all-ns"),
+    cluster: flags.bool("allow-cluster"),
+  };
   const mappings = flags.list("map-ns");
   return {
+    allow: flags.bool("allow-check") ? allow : undefined,
     recordLabels: parseLabels(flags.list("labels")),
     intoNamespace: flags.string("into-ns") || undefined,
     mapNamespaces: mappings.length > 0 ? Object.fromEntries(mappings.map(parseMapping)) : undefined,

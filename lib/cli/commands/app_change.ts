@@ -30,11 +30,11 @@ export async function runHistoryTrim(invocation: Invocation): Promise<void> {
   const { kept, deleted } = await trimHistory(cluster, {
     app: appOf(flags, cluster),
     max: flags.number("max"),
+    signal: host.signal,
     async confirm(doomed) {
       const restorable = !flags.bool("compat") && doomed.some((entry) => entry.restorable);
       output.table(historyTable(doomed, { title: "App changes to delete", restorable }));
       await ask?.();
-      host.signal.throwIfAborted();
     },
   });
   output.message(`Kept ${kept}, deleted ${deleted} app changes`);

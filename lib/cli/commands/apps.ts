@@ -32,15 +32,12 @@ export async function runRename(invocation: Invocation): Promise<void> {
   const app = appOf(flags, cluster);
   const [name, namespace] = [flags.string("new-name"), flags.string("new-namespace")];
   if (!name && !namespace) throw new InputError("Expected either --new-name or/and --new-namespace to be supplied");
-  const ask = confirmation(invocation);
   await renameApp(cluster, {
     app,
     to: { name: name || app.name, namespace: namespace || app.namespace },
     qualifiedRecordNames: usesQualifiedNames(host.env),
     onEvent: eventPrinter(invocation),
-    async confirm() {
-      await ask?.();
-      host.signal.throwIfAborted();
-    },
+    confirm: confirmation(invocation),
+    signal: host.signal,
   });
 }

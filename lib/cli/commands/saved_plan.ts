@@ -7,7 +7,7 @@ import { applyPlan, makePlan } from "../../workflow/saved_plan.ts";
 import { viewPlan } from "../../workflow/view.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
-import { deployOptions } from "../deploy_options.ts";
+import { deployOptions, recordWriter } from "../deploy_options.ts";
 import { ExitStatus } from "../exit_status.ts";
 import { fileOperation, writePrivateFile } from "../files.ts";
 import type { Invocation } from "../invocation.ts";
@@ -52,7 +52,8 @@ export async function runApply(invocation: Invocation): Promise<void> {
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
   const settings = declaredSettings(flags, flags.declared.filter(({ name, setting }) => setting && flags.isSet(name)));
-  await run.conclude(await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings }));
+  const onRecord = recordWriter(invocation);
+  await run.conclude(await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings, onRecord }));
 }
 
 function planKey({ host }: Invocation): string | undefined {

@@ -9,6 +9,10 @@ export const INPUT_FLAGS: FlagSet = {
     flag("labels", "list", { help: "Labels for the app record, as key=value." }),
     flag("into-ns", "string", { help: "Put every namespaced resource in this namespace." }),
     flag("map-ns", "list", { help: "Move resources between namespaces, as from=to. Every namespace needs an entry." }),
+    flag("allow-check", "bool", { help: "Refuse resources outside the app's namespace, except as allowed below." }),
+    flag("allow-ns", "list", { help: "With --allow-check, also allow these namespaces." }),
+    flag("allow-all-ns", "bool", { help: "With --allow-check and no --allow-ns, allow every namespace." }),
+    flag("allow-cluster", "bool", { help: "With --allow-check, allow cluster-scoped resources." }),
     flag("orphan", "list", {
       setting: "orphans",
       help: "Release this resource, as KIND/NAME, from the app without deleting it.",
@@ -65,10 +69,6 @@ export const PLANNING_FLAGS: FlagSet = {
       choiceNoun: "preflight check",
       help: "Run these checks before applying.",
     }),
-    flag("allow-check", "bool", { help: "Refuse resources outside the app's namespace, except as allowed below." }),
-    flag("allow-ns", "list", { help: "With --allow-check, also allow these namespaces." }),
-    flag("allow-all-ns", "bool", { help: "With --allow-check and no --allow-ns, allow every namespace." }),
-    flag("allow-cluster", "bool", { help: "With --allow-check, allow cluster-scoped resources." }),
     flag("existing-non-labeled-resources-check", "bool", {
       setting: "checkUnlabeled",
       help: "Look for existing objects that lack the app's label.",

@@ -15,7 +15,10 @@ import {
 const PREVIOUS_APP_FLAG = flag("prev-app", "string", { help: "If only this app exists, rename it to --app first." });
 
 /** What every command that plans and applies manifests takes. */
-const ENGINE_SETS = [PLANNING_FLAGS, APPLY_FLAGS, ROLLOUT_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS];
+const ENGINE_SETS = [APPLY_FLAGS, ROLLOUT_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS];
+
+/** A revision is labelled as it was when it was deployed. */
+const RESTORING_FLAGS = adjusted(PLANNING_FLAGS, { "label-scoping": null, "default-label-scoping-rules": null });
 
 export const DEPLOY_SETS: readonly FlagSet[] = [
   ownSet(PREVIOUS_APP_FLAG),
@@ -24,6 +27,7 @@ export const DEPLOY_SETS: readonly FlagSet[] = [
   DIFF_FLAGS,
   FILTER_FLAGS,
   INPUT_FLAGS,
+  PLANNING_FLAGS,
   ...ENGINE_SETS,
 ];
 
@@ -79,6 +83,7 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       ),
       APP_FLAGS,
       DIFF_FLAGS,
+      RESTORING_FLAGS,
       ...ENGINE_SETS,
     ],
     writes: true,
@@ -100,6 +105,7 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       PLAN_DIFF_FLAGS,
       FILTER_FLAGS,
       INPUT_FLAGS,
+      PLANNING_FLAGS,
       ...ENGINE_SETS,
     ],
     output: "decorated",
@@ -115,7 +121,7 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     operands: { usage: "FILE", count: 1 },
     flagSets: [
       SAVED_DIFF_FLAGS,
-      narrowed(INPUT_FLAGS, ["rollback-on-failure"]),
+      narrowed(INPUT_FLAGS, ["rollback-on-failure", "app-metadata-file-output"]),
       adjusted(APPLY_FLAGS, { "apply-default-update-strategy": null, "apply-ignored": null, "wait-ignored": null }),
       ROLLOUT_FLAGS,
       SAFETY_FLAGS,
@@ -186,6 +192,7 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       DIFF_FLAGS,
       FILTER_FLAGS,
       adjusted(INPUT_FLAGS, { orphan: null }),
+      PLANNING_FLAGS,
       ...ENGINE_SETS,
       STALE_APP_FLAGS,
     ],

@@ -21,7 +21,8 @@ const DEFAULTS = { ...DEPLOY_DEFAULTS, namespace: "home" };
 
 Deno.test("without flags, every setting of the engine has its default", () => {
   assert.deepEqual(settingsFor("deploy"), DEFAULTS);
-  assert.deepEqual(declaredSettings(flagsFor("delete")), { ...DELETE_DEFAULTS, diffAgainstLastApplied: true });
+  const deleting = { ...DELETE_DEFAULTS, ...declaredSettings(flagsFor("delete")) };
+  assert.deepEqual(deleting, { ...DELETE_DEFAULTS, diffAgainstLastApplied: true });
 });
 
 Deno.test("--compat changes only defaults", () => {
