@@ -1,4 +1,4 @@
-import { field, mapField, mapsField, textField } from "../resource/fields.ts";
+import { field, mapField, mapsField, textField, textsField } from "../resource/fields.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import { KIND } from "./kinds.ts";
 import { type Change, destroys } from "./plan.ts";
@@ -14,11 +14,15 @@ export function nodePortsOf(service: Resource): number[] {
   return [...ports, field(service, "spec", "healthCheckNodePort")].filter((port) => typeof port === "number");
 }
 
+export function clusterIpsOf({ spec }: Resource): string[] {
+  const addresses = new Set([textField(spec, "clusterIP") ?? "", ...textsField(spec, "clusterIPs")]);
+  return [...addresses].filter((address) => address !== "" && address !== "None");
+}
+
 function exclusivesOf(resource: Resource | undefined): string[] {
   if (!resource || groupKind(resource) === KIND.cronJob) return [];
   if (groupKind(resource) === KIND.service) {
-    const address = textField(resource, "spec", "clusterIP");
-    const addresses = address && address !== "None" ? [`address ${address}`] : [];
+    const addresses = clusterIpsOf(resource).map((address) => `address ${address}`);
     return [...nodePortsOf(resource).map((port) => `node port ${port}`), ...addresses];
   }
   const pod = mapField(podTemplateOf(resource), "spec");

@@ -1,14 +1,14 @@
 // Asks the server what it would make of a write.
 import { clone, type Json } from "../yaml/json.ts";
 import { mapField, mapsField, textField } from "../resource/fields.ts";
-import { groupKind, type Resource } from "../resource/resource.ts";
-import { nodePortsOf } from "../plan/exclusive.ts";
+import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import { clusterIpsOf, nodePortsOf } from "../plan/exclusive.ts";
 import { withIdentity } from "../plan/history_annotations.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Refusal } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
-import { type ApiError, isApiError } from "../kube/errors.ts";
+import { ApiError, isApiError } from "../kube/errors.ts";
 
 export type Outcome =
   | { verdict: "accepted"; predicted?: Resource }
@@ -86,10 +86,35 @@ export async function dryRunReplace(
   { body, live }: { body: Resource; live: Resource },
   options: Omit<DryRun, "verb">,
 ): Promise<Outcome> {
-  const outcome = await dryRun(cluster, withoutHeldAddresses(body, live), { ...options, verb: "create" });
+  const fresh = withoutHeldAddresses(body, live);
+  const error = await takenAddress(cluster, fresh, options);
+  if (error) return { verdict: "refused", refusal: refusalOf(error), error };
+  const outcome = await dryRun(cluster, fresh, { ...options, verb: "create" });
   if (outcome.verdict === "accepted") return { verdict: "accepted" };
   const fine = outcome.error.reason === "AlreadyExists" || /^[^:]*: exceeded quota/.test(outcome.refusal.message);
   return fine ? { verdict: "accepted" } : outcome;
+}
+
+/** A dry run checks that a cluster IP is in range but not that it is free, so this gives the refusal that would follow. */
+async function takenAddress(
+  cluster: Cluster,
+  service: Resource,
+  { type, signal }: Omit<DryRun, "verb">,
+): Promise<ApiError | undefined> {
+  const wanted = groupKind(service) === KIND.service ? clusterIpsOf(service) : [];
+  if (wanted.length === 0) return undefined;
+  const { namespace, name } = service.metadata;
+  const { items } = await cluster.list(type, { signal }).catch((error) => {
+    if (!isApiError(error, 403)) throw error;
+    return cluster.list(type, { namespace, signal });
+  });
+  const holder = items.find((other) =>
+    keyOf(other) !== keyOf(service) && clusterIpsOf(other).some((ip) => wanted.includes(ip))
+  );
+  if (!holder) return undefined;
+  const cause = { field: "spec.clusterIP", message: `provided IP is already allocated to ${describe(holder)}` };
+  const message = `Service "${name}" is invalid: ${cause.field}: ${cause.message}`;
+  return new ApiError(message, { code: 422, reason: "Invalid", causes: [cause] });
 }
 
 function withoutHeldAddresses(body: Resource, live: Resource): Resource {

@@ -4,7 +4,7 @@ import { LABEL } from "../resource/names.ts";
 import { groupOf, type Resource } from "../resource/resource.ts";
 import { splitVersion } from "../plan/versions.ts";
 import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
-import { lookUp } from "./lookup.ts";
+import { listableTypes } from "../app/search.ts";
 
 export type OrphanName = { written: string; kinds: Set<string>; name: string };
 
@@ -37,12 +37,15 @@ export async function checkOrphans(
 ): Promise<void> {
   const discovery = await cluster.discover({ signal });
   for (const orphan of orphans.filter((orphan) => !objects.some((live) => isNamed(live, orphan)))) {
-    const refs = discovery.types.filter((type) => orphan.kinds.has(`${type.apiVersion} ${type.kind}`))
-      .flatMap(({ apiVersion, kind, namespaced }) =>
-        (namespaced ? namespaces : [""]).map((namespace) => ({ apiVersion, kind, namespace, name: orphan.name }))
-      );
-    const found = await lookUp(cluster, refs, { concurrency: 16, likely: true, signal });
-    if (found.some(({ metadata }) => metadata.labels?.[LABEL.orphaned] !== undefined)) continue;
+    const types = listableTypes(discovery).filter((type) => orphan.kinds.has(`${type.apiVersion} ${type.kind}`));
+    const lists = await Promise.all(
+      types.flatMap((type) =>
+        (type.namespaced ? namespaces : [""]).map((namespace) =>
+          cluster.list(type, { namespace, labelSelector: LABEL.orphaned, metadataOnly: true, signal })
+        )
+      ),
+    );
+    if (lists.some(({ items }) => items.some((released) => isNamed(released, orphan)))) continue;
     throw new InputError(`Expected --orphan '${orphan.written}' to name a resource of the app, but none matches`);
   }
 }
