@@ -1,0 +1,115 @@
+// Runs the real sops and age-keygen.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { dirname } from "node:path";
+import { ensurePrograms } from "../../scripts/sandbox/programs.ts";
+import { clusterTest } from "../support/cluster.ts";
+import { fixturePath } from "../support/paths.ts";
+import { apiOf, appOf, configMap, deployment, K, kapp, MODES, secret } from "./app_helpers.ts";
+
+const programs = await ensurePrograms(["sops", "age-keygen"]);
+const identity = execFileSync(programs["age-keygen"], { encoding: "utf8", stdio: "pipe" });
+const env = { PATH: dirname(programs.sops), SOPS_AGE_KEY: identity };
+const [OLD, NEW] = ["correct-horse-one", "battery-staple-two"];
+
+function encrypted(t, object) {
+  const path = t.write("plain.json", JSON.stringify(object));
+  const flags = ["--age", /age1\w+/.exec(identity)[0], "--encrypted-regex", "^(data|stringData|value)$"];
+  return execFileSync(programs.sops, ["encrypt", ...flags, "--output-type", "yaml", path], { encoding: "utf8" });
+}
+
+function assertHidden(text, plaintexts = [OLD, NEW]) {
+  const shown = plaintexts.flatMap((plaintext) => [plaintext, btoa(plaintext)]).filter((form) => text.includes(form));
+  assert.deepEqual(shown, [], `Plaintext in:\n${text}`);
+}
+
+async function allMetadata(t) {
+  const lists = await Promise.all(
+    ["v1 ConfigMap", "v1 Secret", "apps/v1 Deployment"].map((type) => apiOf(t).list(type)),
+  );
+  return JSON.stringify(lists.flat().map(({ metadata }) => metadata));
+}
+
+const EJSON = fixturePath("input", "secrets.ejson");
+const EJSON_KEYDIR = fixturePath("input", "ejson-keys");
+
+for (const [mode, flags] of MODES) {
+  clusterTest(`an ejson file deploys as a Secret, without 'original', ${mode}`, async (t) => {
+    const { text } = await appOf(t, { flags, env: { EJSON_KEYDIR } }).deploy(EJSON, "-c");
+    const { data, metadata } = await apiOf(t).get(secret("database"));
+    assert.deepEqual([Object.keys(data), atob(data.user)], [["password", "user"], "shop"]);
+    assert.doesNotMatch(atob(data.password), /^EJ\[/);
+    assert.deepEqual(Object.keys(metadata.annotations), [`${K}identity`]);
+    assertHidden(text, [data.password]);
+  });
+
+  clusterTest(`sops files deploy, change and redeploy with no plaintext shown or annotated, ${mode}`, async (t) => {
+    const [app, api] = [appOf(t, { flags, env }), apiOf(t)];
+    const holders = (password) => [
+      secret("login", { stringData: { password } }),
+      secret("token", { marks: { versioned: "" }, data: { password: btoa(password) } }),
+    ];
+    for (const password of [OLD, NEW]) {
+      const input = holders(password).map((object) => encrypted(t, object));
+      assertHidden((await app.deploy(input, "-c", "--diff-context=-1")).text);
+      assertHidden(await allMetadata(t));
+    }
+    const live = await Promise.all([secret("login"), secret("token-ver-2")].map(api.get));
+    assert.deepEqual(live.map(({ data }) => atob(data.password)), [NEW, NEW]);
+    assertHidden((await app.delete("-c")).text);
+  });
+
+  clusterTest(`an encrypted ConfigMap or variable shows neither its new value nor its old one ${mode}`, async (t) => {
+    const app = appOf(t, { flags, env });
+    const holders = (value) => [
+      configMap("settings", { data: { password: value } }),
+      deployment("web", { pod: { container: { env: [{ name: "PASSWORD", value }] } }, spec: { replicas: 0 } }),
+    ];
+    for (const password of [OLD, NEW]) {
+      const input = holders(password).map((object) => encrypted(t, object));
+      assertHidden((await app.deploy(input, "-c", "--diff-context=-1")).text);
+      assertHidden(await allMetadata(t));
+    }
+    assert.equal((await apiOf(t).get(configMap("settings"))).data.password, NEW);
+  });
+}
+
+clusterTest("an encrypted ConfigMap stays masked when its file is not at hand", async (t) => {
+  const app = appOf(t, { env });
+  await app.once([encrypted(t, configMap("settings", { data: { password: OLD } })), secret("other")]);
+  await t.step("in a prune", async () => assertHidden((await app.plan([secret("other")])).text));
+  await t.step("in a delete", async () => assertHidden((await app.run("delete", "-c", "--diff-run")).text));
+  await t.step("in drift", async () => {
+    await apiOf(t).edit(configMap("settings"), { data: { password: "edited" } });
+    const { text } = await kapp(t, ["drift", "-a", "shop", "-c"]);
+    assert.match(text, /configmap\/settings/);
+    assertHidden(text);
+  });
+});
+
+clusterTest("encrypting a Secret that was deployed in clear removes its 'original'", async (t) => {
+  const login = secret("login", { stringData: { password: OLD } });
+  await appOf(t).once([login]);
+  await appOf(t, { env }).deploy([encrypted(t, login)]);
+  assertHidden(await allMetadata(t));
+});
+
+clusterTest("a server's refusal does not quote plaintext", async (t) => {
+  const broken = deployment("web", { pod: { tolerations: [{ key: "a", value: `${OLD}!` }] } });
+  for (const [, flags] of MODES) {
+    const { text } = await appOf(t, { env, flags }).fails([encrypted(t, broken)], "--debug");
+    assert.match(text, /tolerations.*Invalid value/s);
+    assertHidden(text);
+  }
+});
+
+clusterTest("the ejson key can come from the namespace, and without one nothing is deployed", async (t) => {
+  const app = appOf(t, { env: { EJSON_KEYDIR: t.dir } });
+  const publicKey = JSON.parse(Deno.readTextFileSync(EJSON))._public_key;
+  assert.match((await app.fails(EJSON)).text, new RegExp(`${publicKey}.*KAPP_EJSON_KEY.*ejson-keys`, "s"));
+  assert.equal(await app.record(), undefined);
+
+  const stringData = { [publicKey]: Deno.readTextFileSync(`${EJSON_KEYDIR}/${publicKey}`) };
+  await apiOf(t).create(secret("ejson-keys", { stringData }));
+  assert.deepEqual((await app.deploy(EJSON)).changes, ["create Secret/database"]);
+});

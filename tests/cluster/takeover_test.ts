@@ -1,0 +1,129 @@
+// Apps as Carvel kapp left them. Their names are part of their hashes, so these tests cannot use fresh namespaces.
+import assert from "node:assert/strict";
+import { clusterTest } from "../support/cluster.ts";
+import { needsShared, sharedPath } from "../support/shared.ts";
+import { until } from "../support/until.ts";
+import { apiOf, APP_LABEL, appOf, configMap, K, namespace } from "./app_helpers.ts";
+
+const EDITED = ["update ConfigMap/radio-playlist", "update Deployment/radio", "update Service/radio"];
+
+/**
+ * `exact` is what --diff-against-last-applied=false plans under --compat. Carvel kapp also lists the objects whose only
+ * difference is an empty `annotations`, so it counts 6, 2, 8, 5, 2 and 4.
+ */
+const FIXTURES = [
+  { folder: "web", name: "storefront", deletes: 7, exact: ["Deployment", "Secret", "Service"] },
+  { folder: "versioned", name: "mailer", deletes: 9, exact: ["Deployment", "Secret"] },
+  { folder: "crd-rbac", name: "orchard", deletes: 8, exact: ["CustomResourceDefinition", "Namespace", "Tree"] },
+  {
+    folder: "workloads",
+    name: "ledger",
+    deletes: 6,
+    exact: ["CronJob", "HorizontalPodAutoscaler", "Service", "StatefulSet"],
+  },
+  { folder: "fq-names", name: "wiki", deletes: 2, exact: ["DaemonSet"] },
+  { folder: "edited", name: "radio", deletes: 4, exact: ["ConfigMap", "Deployment", "Service"], changes: EDITED },
+];
+
+function creatable({ status: _status, metadata, ...fields }) {
+  const { uid: _uid, resourceVersion: _version, creationTimestamp: _time, generation: _generation, ...kept } = metadata;
+  return { ...fields, metadata: kept };
+}
+
+async function open(t, { folder, name }) {
+  const home = `takeover-${folder}`;
+  const { items } = JSON.parse(Deno.readTextFileSync(sharedPath("compat", "takeover", folder, "cluster.json")));
+  const owned = items.filter(({ metadata }) => metadata.labels[APP_LABEL]);
+  const api = apiOf(t, home);
+  // A namespace from an earlier run may still be terminating, and a new kind takes a moment to be served.
+  const create = (object) => until(`${object.metadata.name} is created`, () => api.create(creatable(object)));
+  await create(namespace(home));
+  t.defer(() => Promise.all([namespace(home), ...owned].map(api.remove)));
+  const manifests = sharedPath("compat", "takeover", folder, "manifests.yaml");
+  return { app: appOf(t, { name, env: { KAPP_NAMESPACE: home } }), api, create, items, owned, manifests };
+}
+
+async function takeOver({ app, api, create, items, owned, manifests }, { folder, deletes, exact, changes = [] }) {
+  for (const item of items) await create(item);
+  await until("all is ready", async () => (await app.plan(manifests)).rows.every(({ op }) => op));
+
+  for (const flags of [[], ["--compat"]]) assert.deepEqual((await app.plan(manifests, ...flags)).changes, changes);
+  assert.deepEqual((await app.plan(manifests, "--diff-against-last-applied=false")).changes, changes);
+  const { rows } = await app.plan(manifests, "--diff-against-last-applied=false", "--compat");
+  assert.deepEqual([...new Set(rows.map(({ kind }) => kind))].sort(), exact);
+  assert.equal((await app.run("delete", "--diff-run")).rows.filter(({ op }) => op === "delete").length, deletes);
+
+  if (folder === "versioned") {
+    const larger = Deno.readTextFileSync(manifests).replace('"30"', '"40"');
+    assert.deepEqual((await app.plan([larger])).changes, [
+      "create ConfigMap/mailer-settings-ver-4",
+      "update ConfigMap/mailer-index",
+      "update Deployment/mailer",
+    ]);
+  }
+  if (folder === "edited") {
+    const { diff } = await app.plan(manifests);
+    assert.deepEqual(
+      diff.match(/(?<= )[-+] +(genre|replicas|dnsPolicy|sessionAffinity).*/g).map((line) => line.replace(/ +/, " "))
+        .sort(),
+      [
+        "+ genre: jazz",
+        "+ replicas: 1",
+        "- genre: polka",
+        "- replicas: 3",
+      ],
+    );
+  }
+
+  await app.deploy(manifests);
+  await app.unchanged(manifests, "--compat");
+  for (const item of owned) assert.deepEqual(marksOf(await api.get(item)), marksOf(item));
+  await app.delete();
+}
+
+/** All that Carvel kapp reads from an object on its next deploy. */
+function marksOf({ metadata: { name, labels, annotations }, spec }) {
+  const marks = Object.entries(annotations).filter(([key]) => key.startsWith(K));
+  return { name, labels, marks: Object.fromEntries(marks), selector: spec?.selector };
+}
+
+async function handBack({ app, api, create, items: [record], owned, manifests }, { folder, flags }) {
+  const theirs = JSON.parse(record.data.spec);
+  const blank = { labelKey: theirs.labelKey, labelValue: theirs.labelValue, usedGKs: [] };
+  await create({ ...record, data: { spec: JSON.stringify(blank) } });
+  const text = Deno.readTextFileSync(manifests);
+  if (folder === "versioned") {
+    await app.once([text.replace('"30"', '"10"').replace("password-b", "password-a")], ...flags);
+    await app.once([text.replace('"30"', '"20"')], ...flags);
+  }
+  // The second deploy of this app added only its ConfigMap.
+  if (folder === "fq-names") await app.once([text], ...flags, "--filter-kind=DaemonSet");
+  await app.deploy([text], ...flags);
+
+  for (const item of owned) {
+    const [ours, expected] = [marksOf(await api.get(item)), marksOf(item)];
+    // The hash covers the address that the server chose.
+    if (/^\d/.test(item.spec?.clusterIP)) {
+      delete ours.marks[`${K}original-diff-md5`], delete expected.marks[`${K}original-diff-md5`];
+    }
+    assert.deepEqual(ours, expected);
+  }
+  const stored = await api.get(record);
+  const timeless = (json) => json.replace(/"(startedAt|finishedAt|lastChangeName)":"[^"]*"/g, "$1");
+  assert.equal(timeless(stored.data.spec), timeless(record.data.spec));
+  assert.deepEqual(stored.metadata.labels, record.metadata.labels);
+  const change = await api.get(configMap(JSON.parse(stored.data.spec).lastChangeName));
+  assert.equal(timeless(change.data.spec), timeless(JSON.stringify(theirs.lastChange)));
+  await app.delete();
+}
+
+clusterTest("apps that Carvel kapp deployed are taken over, and can be handed back", async (t) => {
+  await Promise.all(FIXTURES.map((fixture) => {
+    async function fn() {
+      const opened = await open(t, fixture);
+      await takeOver(opened, fixture);
+      for (const flags of [[], ["--compat"]]) await handBack(opened, { ...fixture, flags });
+    }
+    return t.step({ name: fixture.folder, fn, sanitizeOps: false, sanitizeResources: false, sanitizeExit: false });
+  }));
+}, needsShared("compat", "takeover"));
