@@ -105,7 +105,7 @@ function waysToWrite(flag, value) {
   return [...ways, ...names.map((name) => [name, text])];
 }
 
-Deno.test("any flags, in any spelling and on any side of the command's words, are read back", () => {
+Deno.test("any flags, in any spelling and on any side of the command's words, are read back", async () => {
   const lines = fc.constantFrom(...COMMANDS.filter(({ load }) => load)).chain((command) => {
     const use = fc.constantFrom(...flagsOf(command)).chain((flag) =>
       fc.record({
@@ -131,10 +131,10 @@ Deno.test("any flags, in any spelling and on any side of the command's words, ar
     const line = parseCommandLine(args);
     assert.deepEqual([line.command.name, line.operands, line.given], [command.name, [], expected], String(args));
   });
-  fc.assert(property, { seed: 41, numRuns: 600 });
+  await fc.assert(property, { seed: 41, numRuns: 600 });
 });
 
-Deno.test("any words at all are either read or refused as bad input", () => {
+Deno.test("any words at all are either read or refused as bad input", async () => {
   const word = fc.oneof(
     awkwardText,
     fc.constantFrom("-f", "--wait=", "-ya", "tools", "diff", "--__proto__", "-=", "-"),
@@ -146,5 +146,5 @@ Deno.test("any words at all are either read or refused as bad input", () => {
       if (!(error instanceof InputError)) throw error;
     }
   });
-  fc.assert(property, { seed: 42, numRuns: 500 });
+  await fc.assert(property, { seed: 42, numRuns: 500 });
 });

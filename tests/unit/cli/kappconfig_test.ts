@@ -183,10 +183,10 @@ Deno.test("the schema refuses what the reader refuses", () => {
   }
 });
 
-Deno.test("whichever places set a flag, the first in order of precedence wins", () => {
+Deno.test("whichever places set a flag, the first in order of precedence wins", async () => {
   const sections = [["targets", "a", "deploy"], ["targets", "a"], ["deploy"], []];
   const places = ["flag", "variable", ...sections.flatMap((keys) => [0, 1].map((depth) => ({ keys, depth })))];
-  const distractions = [["targets", "b"], ["targets", "a", "plan"], ["rollback"]].map((keys) => ({ keys, depth: 0 }));
+  const distractions = [["targets", "b"], ["targets", "a", "plan"], ["app-group"]].map((keys) => ({ keys, depth: 0 }));
   const property = fc.property(
     fc.subarray(places),
     fc.subarray(distractions),
@@ -202,7 +202,7 @@ Deno.test("whichever places set a flag, the first in order of precedence wins", 
       assert.deepEqual(resolve(line, files, { env }).flags.choice(name).value, used.length ? valueAt(0) : standard);
     },
   );
-  fc.assert(property, { seed: 43, numRuns: 200 });
+  await fc.assert(property, { seed: 43, numRuns: 200 });
 });
 
 Deno.test("files are found up to the git root, and outside a repository only in the directory itself", () => {

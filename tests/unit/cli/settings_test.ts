@@ -37,7 +37,7 @@ Deno.test("--compat changes only defaults", () => {
 Deno.test("the switches one by one equal --compat", () => {
   const switches = "--server-dry-run=false --validate=warn --foreign-fields=revert --apply-on-conflict=fail " +
     "--prune-order=first --dangerous-allow-cascade --label-scoping=always --wait-custom-resources=false " +
-    "--wait-fail-fast=false --wait-explain=false --lock=false --rollback-revisions=0";
+    "--wait-fail-fast=false --wait-explain=false --dangerous-allow-unlisted-kinds --lock=false --rollback-revisions=0";
   assert.deepEqual(settingsFor(`deploy ${switches}`), settingsFor("deploy --compat"));
 });
 
