@@ -1,3 +1,4 @@
+import { AppNotFoundError } from "../../app/errors.ts";
 import type { AppRef } from "../../plan/events.ts";
 import { DRIFT_COLUMNS, printDrift } from "../../render/drift.ts";
 import { mapLimited } from "../../resource/concurrency.ts";
@@ -41,6 +42,8 @@ async function checkEach(apps: AppRef[], check: (app: AppRef) => Promise<Finding
     try {
       return [await check({ name, namespace })];
     } catch (error) {
+      // It was deleted after the apps were listed.
+      if (error instanceof AppNotFoundError) return [];
       if (!(error instanceof KappError)) throw error;
       failures.push(`App '${name}' (namespace: ${namespace}): ${error.message}`);
       return [];
