@@ -49,8 +49,8 @@ async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {
 }
 
 function launcher(values: Record<string, string>): Uint8Array {
-  // V8's compiled code is kept in DENO_DIR.
-  const exports = Object.entries({ ...DENO_VARIABLES, DENO_DIR: "$_kapp_dir/cache" })
+  // V8's compiled code is kept in DENO_DIR. Deno would stop at a ~/.npmrc that it cannot read.
+  const exports = Object.entries({ ...DENO_VARIABLES, DENO_DIR: "$_kapp_dir/cache", HOME: "$_kapp_dir" })
     .map(([name, value]) => `export ${SAVED_PREFIX}${name}="\${${name}+=$${name}}" ${name}="${value}"`);
   const script = Deno.readTextFileSync(join(import.meta.dirname!, "launcher.sh"))
     .replace("# @EXPORTS@", () => exports.join("\n"))
