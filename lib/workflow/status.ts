@@ -78,7 +78,7 @@ export function appStatus(cluster: Cluster, options: ReadOptions & Pick<RunOptio
     return {
       app: app.ref,
       health,
-      total: owned.length,
+      total: owned.length - unready.length + problems.length,
       lastChange: app.record && lastChangeOf(app.record.spec),
       problems,
     };

@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import { deploy, InputError, status, WaitError } from "../../lib/mod.ts";
+import { clusterTest } from "../support/cluster.ts";
+import { until } from "../support/until.ts";
+import { apiOf, appOf, config, configMap, deployment, job, kapp, widgets } from "./app_helpers.ts";
+import { libraryFor, settings } from "./revision_helpers.ts";
+
+const annotated = (annotations) => ({ meta: { annotations } });
+const forConfigMaps = (cel) =>
+  config({
+    waitRules: [{ resourceMatchers: [{ apiVersionKindMatcher: { apiVersion: "v1", kind: "ConfigMap" } }], cel }],
+  });
+
+/** Starts a deploy. `says` resolves once some object is awaited for that reason. */
+async function started(t, objects) {
+  const { cluster, shop } = await libraryFor(t);
+  const reasons = [];
+  const onEvent = (event) => event.type === "observed" && reasons.push(event.readiness.reason);
+  return {
+    ended: deploy(cluster, { ...shop, objects, onEvent, waitTimeout: 120_000 }).catch((error) => error),
+    says: (pattern) => until(`a wait says ${pattern}`, () => reasons.some((reason) => pattern.test(reason))),
+    status: () => status(cluster, shop),
+  };
+}
+
+clusterTest("status exits 0 for a healthy app, and 1 once one of its objects is deleted", async (t) => {
+  const app = appOf(t);
+  await app.once([deployment("web"), settings("blue")]);
+  assert.match((await app.run("status")).text, /healthy, 2 of 2 resources ready/);
+
+  await apiOf(t).remove(settings());
+  const { code, rows, text } = await kapp(t, ["status", "-a", "shop"]);
+  assert.deepEqual([code, rows.map(({ name, reason }) => [name, reason])], [1, [[
+    "settings",
+    "Deleted since the last deploy",
+  ]]]);
+  assert.match(text, /failed, 1 of 2 resources ready/);
+  assert.equal((await kapp(t, ["status", "-a", "absent"])).code, 1);
+});
+
+clusterTest("status is not held against an app for a failed copy of a versioned Job that is mended", async (t) => {
+  const app = appOf(t);
+  const migrate = (run) => job("migrate", { marks: { versioned: "" }, pod: { run } });
+  await app.fails([migrate("exit 3")]);
+  assert.equal((await kapp(t, ["status", "-a", "shop"])).code, 1);
+  await app.once([migrate("echo done")]);
+  await app.run("status");
+});
+
+clusterTest("a CEL wait rule holds a deploy, and status goes on judging by it", async (t) => {
+  const api = apiOf(t);
+  const rule = forConfigMaps({
+    ready: 'self.data.colour == "green"',
+    failed: 'self.data.colour == "red"',
+    message: '"The light is " + self.data.colour',
+  });
+  const run = await started(t, [settings("amber"), rule]);
+  await run.says(/The light is amber/);
+  await api.edit(settings(), { data: { colour: "green" } });
+  assert.equal((await run.ended).changes.length, 1);
+
+  await api.edit(settings(), { data: { colour: "red" } });
+  const { health, problems: [{ readiness }] } = await run.status();
+  assert.deepEqual([health, readiness], ["failed", { state: "failed", reason: "The light is red" }]);
+});
+
+clusterTest("a CEL annotation sees associated resources", async (t) => {
+  // The pods never become ready, so only the expression can end the wait.
+  const ready = 'associated.filter(o, o.kind == "Pod" && o.status.phase == "Running").size() == 2';
+  const pod = { container: { readinessProbe: { httpGet: { path: "/fail", port: 80 } } } };
+  const web = deployment("web", { ...annotated({ "kapp-deno/ready-when": ready }), pod, spec: { replicas: 2 } });
+  const run = await started(t, [web]);
+  assert.equal((await run.ended).changes.length, 1);
+  assert.equal((await apiOf(t).names("v1 Pod")).length, 2);
+  assert.equal((await run.status()).health, "healthy");
+});
+
+clusterTest("a controller's verdict ends a wait, if it speaks of the current generation", async (t) => {
+  const { crd, widget } = widgets(t);
+  const object = widget("one", annotated({ "kapp-deno/ready-when": "false" }));
+  const report = (verdict) =>
+    apiOf(t).edit(object, {
+      metadata: { annotations: { "kapp-deno/verdict": JSON.stringify({ version: 1, generation: 1, ...verdict }) } },
+    });
+  const run = await started(t, [crd, object]);
+  await until("the widget exists", () => apiOf(t).get(object));
+  await report({ state: "ready", generation: 7 });
+  await report({ state: "waiting", reason: "Copying the disk" });
+  await run.says(/Copying the disk/);
+  await report({ state: "failed", reason: "The disk is full" });
+  const error = await run.ended;
+  assert.ok(error instanceof WaitError);
+  assert.match(error.message, /The disk is full/);
+
+  await report({ state: "ready" });
+  assert.equal((await run.status()).health, "healthy");
+});
+
+clusterTest("a bad CEL expression is refused at plan time, with nothing written", async (t) => {
+  const proxy = await t.proxy();
+  const { cluster, shop } = await libraryFor(t, proxy.kubeconfig);
+  const inputs = [
+    configMap("syntax", annotated({ "kapp-deno/ready-when": "self.data ==" })),
+    configMap("variable", annotated({ "kapp-deno/failed-when": "object.broken" })),
+    configMap("type", annotated({ "kapp-deno/ready-when": "1 + 1" })),
+    forConfigMaps({ ready: "self.data ==" }),
+  ];
+  for (const input of inputs) {
+    await assert.rejects(deploy(cluster, { ...shop, objects: [settings("blue"), input] }), InputError);
+  }
+  const writes = proxy.requests.filter(({ method, path, query }) =>
+    method !== "GET" && !query.dryRun && !path.endsWith("reviews")
+  );
+  assert.deepEqual(writes, []);
+});

@@ -1,0 +1,32 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { fixturePath, ROOT } from "../../support/paths.ts";
+
+const SNAPSHOT = fixturePath("library", "exports.txt");
+const BUILT_IN = "AbortSignal AsyncIterable Error Promise Record Symbol Uint8Array".split(" ");
+
+/** What `deno doc` says of the library, without the prose and the places. */
+function declarations() {
+  const { stdout, stderr, success } = new Deno.Command(Deno.execPath(), {
+    args: ["doc", join(ROOT, "lib", "mod.ts")],
+    cwd: ROOT,
+    env: { NO_COLOR: "1" },
+  }).outputSync();
+  assert.ok(success, new TextDecoder().decode(stderr));
+  const declares =
+    /^((async )?function|class|type|interface|const|enum|namespace) |^ {2}(constructor\(|(readonly |override )*\w+\??: )/;
+  return new TextDecoder().decode(stdout).split("\n").filter((line) => declares.test(line));
+}
+
+Deno.test("the library's exports, types included, are those of the snapshot", () => {
+  const lines = declarations();
+  const text = `${lines.join("\n")}\n`;
+  // Whatever is in the snapshot is promised to callers. Add to it with KAPP_TEST_UPDATE=1, and take nothing away.
+  if (Deno.env.get("KAPP_TEST_UPDATE")) Deno.writeTextFileSync(SNAPSHOT, text);
+  assert.equal(text, Deno.readTextFileSync(SNAPSHOT));
+
+  const exported = lines.flatMap((line) => /^(?:class|type) (\w+)/.exec(line)?.[1] ?? []);
+  const used = lines.filter((line) => !line.includes("constructor(")).join("\n").match(/\b[A-Z]\w+/g);
+  const hidden = new Set(used).difference(new Set([...exported, ...BUILT_IN]));
+  assert.deepEqual([...hidden], [], "Every type that an export names is exported, so the snapshot covers it");
+});
