@@ -43,10 +43,12 @@ export function announceCluster({ host, output, cleanups }: Invocation, cluster:
 
 /** Connects as the flags say. A cluster other than `--expect-server` is refused before any request. */
 export async function connectAsTold(flags: Flags, options: ConnectOptions): Promise<Cluster> {
+  // An inline kubeconfig uses its own context. Only under --compat does that go without a warning.
+  const ignoresContext = flags.bool("compat") && flags.string("kubeconfig-yaml") !== "";
   const cluster = await connect({
     kubeconfig: flags.string("kubeconfig") || undefined,
     kubeconfigYaml: flags.string("kubeconfig-yaml") || undefined,
-    context: flags.string("kubeconfig-context") || undefined,
+    context: ignoresContext ? undefined : flags.string("kubeconfig-context") || undefined,
     as: flags.string("as") || undefined,
     asGroups: flags.list("as-group").length > 0 ? flags.list("as-group") : undefined,
     requestTimeout: flags.number("request-timeout") || undefined,

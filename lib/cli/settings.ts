@@ -1,7 +1,7 @@
 import type { Cluster } from "../kube/cluster.ts";
 import type { AppRef } from "../plan/events.ts";
 import type { DeleteSettings, DeploySettings } from "../plan/settings.ts";
-import { parseChangeFilter } from "../resource/change_filter.ts";
+import { type ChangeFilter, parseChangeFilter } from "../resource/change_filter.ts";
 import { InputError } from "../resource/errors.ts";
 import { buildFilter, type ResourceFilter } from "../resource/filter.ts";
 import type { Flag } from "./flags/flag.ts";
@@ -52,8 +52,18 @@ export function deleteSettings(flags: Flags, among?: readonly Flag[]): Partial<D
   return {
     ...declaredSettings(flags, among),
     filter: flags.has("filter") ? resourceFilter(flags) : undefined,
-    changeFilter: parseChangeFilter(flags.string("diff-filter")),
+    changeFilter: changeFilter(flags),
   };
+}
+
+function changeFilter(flags: Flags): ChangeFilter | undefined {
+  try {
+    return parseChangeFilter(flags.string("diff-filter"));
+  } catch (error) {
+    // Carvel kapp's message is a single line.
+    if (flags.bool("compat") && error instanceof InputError) error.hint = undefined;
+    throw error;
+  }
 }
 
 /** What deploys and rollbacks have in common. */
@@ -66,6 +76,7 @@ export function planningSettings(
     namespace: namespaceOf(flags, cluster),
     preflight: flags.isSet("preflight") ? flags.list("preflight") : undefined,
     qualifiedRecordNames: usesQualifiedNames(env),
+    traceHistory: env.KAPP_DEBUG_RESOURCE_WITH_HISTORY?.toLowerCase() === "true" || undefined,
   };
 }
 

@@ -1,4 +1,5 @@
-import { diffArrays } from "diff/lib/diff/array.js";
+// deno-lint-ignore no-import-prefix -- a script that imports the library does not see this project's import map.
+import { diffArrays } from "npm:diff@10.0.1/lib/diff/array.js";
 
 export type LineKind = "same" | "removed" | "added";
 

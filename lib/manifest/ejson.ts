@@ -1,6 +1,6 @@
 /** Secrets from an ejson file (https://github.com/Shopify/ejson) in the layout that krane uses. */
 import { Buffer } from "node:buffer";
-import nacl from "tweetnacl";
+import { nacl } from "./nacl.ts";
 import { InputError } from "../resource/errors.ts";
 import { mapField, textField } from "../resource/fields.ts";
 import { isObject, type Json, type JsonObject, setKey } from "../yaml/json.ts";

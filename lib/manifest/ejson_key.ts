@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import nacl from "tweetnacl";
+import { nacl } from "./nacl.ts";
 import { KappError } from "../resource/errors.ts";
 import { decodeText } from "../yaml/decode.ts";
 import { YamlError } from "../yaml/errors.ts";

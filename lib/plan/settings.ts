@@ -78,6 +78,8 @@ export type DeploySettings = DeleteSettings & {
   labelScoping: "auto" | "always";
   rollbackRevisions: number;
   rollbackOnFailure: boolean;
+  /** Reports how each live object compares with its `original` and hash. */
+  traceHistory?: boolean;
 };
 
 const SECOND = 1000;

@@ -15,7 +15,7 @@ import { isCustomResource } from "../rules/matchers.ts";
 import { markAssigned } from "../diff/assigned.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { desiredObject } from "../diff/desired.ts";
-import { comparable } from "../diff/edits.ts";
+import { comparable, editsBetween } from "../diff/edits.ts";
 import { originalHash } from "../diff/hash.ts";
 import { predictLocally } from "../diff/local_prediction.ts";
 import { hidesDifference, originalOf, readOriginal } from "../diff/original.ts";
@@ -159,6 +159,7 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
   const intact = original !== undefined && settings.diffAgainstLastApplied && !manifest.decrypted &&
     originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
     !hidesDifference(manifest.resource, live, config);
+  if (settings.traceHistory) scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
   if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
     return { change: changeFor("noop", subject) };
   }
@@ -236,6 +237,18 @@ function unchanged(subject: Existing): Assessment {
   const writable = strategyFor("update", manifest.resource, scope.settings) !== "skip";
   const stale = writable && !sameHistory(live, withHistory(live, manifest, { ...scope, hash }));
   return { change: stale ? { ...change, desired: live, hash } : change };
+}
+
+function describeHistory(
+  live: Resource,
+  { original, wanted, intact }: { original?: Resource; wanted: Resource; intact: boolean },
+): string {
+  if (!original) return `${describe(live)} has no last applied copy`;
+  const paths = editsBetween(original, wanted).map(({ path }) => path.join(".")).join(", ");
+  return `${describe(live)} ${intact ? "matches" : "does not match"} its recorded hash ${
+    annotation(live, ANNOTATION.originalHash)
+  }, ` +
+    `and its manifest ${paths ? `differs from the last applied copy at ${paths}` : "equals the last applied copy"}`;
 }
 
 /** Rebasing copies `metadata` from the live object, so the hash says nothing about these two lists. */

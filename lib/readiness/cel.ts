@@ -1,4 +1,5 @@
-import { Environment, EvaluationError } from "@marcbachmann/cel-js";
+// deno-lint-ignore no-import-prefix -- a script that imports the library does not see this project's import map.
+import { Environment, EvaluationError } from "npm:@marcbachmann/cel-js@8.0.0";
 import { InputError, messageOf } from "../resource/errors.ts";
 import type { Resource } from "../resource/resource.ts";
 import { isObject, type Json } from "../yaml/json.ts";

@@ -11,6 +11,7 @@ import { StalePlanError } from "../app/errors.ts";
 import { whenUnlocked } from "../app/lock.ts";
 import { type DeletePlan, describeKept, planDelete } from "../planner/plan_delete.ts";
 import { carryOutDelete, type Deleting } from "./carry_out_delete.ts";
+import { learnRevisions } from "./inspect.ts";
 import { MOST_PLANS, Run, withDefaults } from "./run.ts";
 import { warmUp } from "./target.ts";
 import type { DeleteOptions, RunResult } from "./types.ts";
@@ -73,6 +74,7 @@ async function propose(
   apps: App[],
   { run, settings }: Deleting,
 ): Promise<{ plan: DeletePlan; view: PlanView }> {
+  if (run.view.diffs) await learnRevisions(cluster, apps, run);
   const { emit, signal, masker } = run;
   const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
   const { changes } = plan;

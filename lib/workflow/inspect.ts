@@ -20,7 +20,7 @@ export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppR
     const bodies = (type: ResourceType): boolean => options.bodies || hasBuiltInReadiness(type);
     const [{ objects }] = await Promise.all([
       findObjects(cluster, app, { ...options.search, kinds, bodies, emit: run.emit, signal: run.signal }),
-      options.bodies && learnRevision(cluster, app, run),
+      options.bodies && learnRevisions(cluster, [app], run),
     ]);
     for (const object of objects) run.masker.learn(object);
     return objects.filter((object) => passesFilter(filter, object)).map((object) => presented(object, run));
@@ -50,10 +50,15 @@ export function presented(live: Resource, run: Run): AppResource {
   };
 }
 
-/** Has the run mask by the app's own Config, and hide what was decrypted for it. Call it before anything is learnt. */
-export async function learnRevision(cluster: Cluster, app: App, run: Run): Promise<void> {
-  const revision = run.view.mask !== false && await latestRevision(cluster, app, run).catch(() => undefined);
-  if (revision) run.learn(mergeConfigs(revision.userConfigs), revision.manifests);
+/** Has the run mask by the apps' own Configs, and hide what was decrypted for them. Call it before anything is learnt. */
+export async function learnRevisions(cluster: Cluster, apps: readonly App[], run: Run): Promise<void> {
+  if (run.view.mask === false) return;
+  const found = await Promise.all(apps.map((app) => latestRevision(cluster, app, run).catch(() => undefined)));
+  const revisions = found.filter((revision) => revision !== undefined);
+  run.learn(
+    mergeConfigs(revisions.flatMap(({ userConfigs }) => userConfigs)),
+    revisions.flatMap(({ manifests }) => manifests),
+  );
 }
 
 /** Teaches the run the values of the app's Secrets, as far as the account may read them, so that it can hide them elsewhere. */

@@ -4,7 +4,7 @@ import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { EVENT } from "../kube/known_types.ts";
 import { lookUp } from "../planner/lookup.ts";
-import { learnRevision, learnSecrets, presented, readingApp } from "./inspect.ts";
+import { learnRevisions, learnSecrets, presented, readingApp } from "./inspect.ts";
 import type { ReadOptions } from "./types.ts";
 
 /** One object of an app with its events, masked. Undefined unless it exists and carries the app's label. */
@@ -16,7 +16,7 @@ export function readObject(
     const { signal } = run;
     const [[live]] = await Promise.all([
       lookUp(cluster, [options.ref], { concurrency: 1, signal }),
-      learnRevision(cluster, app, run),
+      learnRevisions(cluster, [app], run),
     ]);
     if (!live || !selects(parseSelector(app.selector), live.metadata.labels)) return undefined;
     const query = {

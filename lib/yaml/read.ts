@@ -1,6 +1,5 @@
 /** YAML and JSON as kubectl reads them, except that 64-bit integers stay exact and nothing is dropped unread. */
-// @ts-types="@types/js-yaml"
-import { load, type LoadOptions, YAMLException } from "js-yaml";
+import { load, type LoadOptions, YAMLException } from "./js_yaml.ts";
 import { YamlError, type YamlWarning } from "./errors.ts";
 import { clone, type Json } from "./json.ts";
 import { chargeText, MAX_DEPTH, MAX_DOCUMENTS, newTally, type Tally } from "./limits.ts";

@@ -1,6 +1,5 @@
 /** Works around the two known places where js-yaml 4 misreads text that kubectl accepts. */
-// @ts-types="@types/js-yaml"
-import { load, YAMLException } from "js-yaml";
+import { load, YAMLException } from "./js_yaml.ts";
 import { isObject, type Json, setKey } from "./json.ts";
 import { KUBECTL_SCHEMA } from "./schema.ts";
 

@@ -1,5 +1,4 @@
-// @ts-types="@types/js-yaml"
-import { Schema, Type } from "js-yaml";
+import { Schema, Type } from "./js_yaml.ts";
 import { resolvePlain } from "./scalars.ts";
 
 export const STANDARD_TAG = "tag:yaml.org,2002:";

@@ -1,5 +1,4 @@
-// @ts-types="@types/js-yaml"
-import type { YAMLException } from "js-yaml";
+import type { YAMLException } from "./js_yaml.ts";
 import { YamlError } from "./errors.ts";
 import { TOO_DEEP, UNRENDERED } from "./outline.ts";
 import { type Chunk, countLines } from "./split.ts";

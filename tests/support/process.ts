@@ -60,7 +60,8 @@ export function startProcess([program, ...args]: string[], { stdin, env = {}, cw
     pid: child.pid!,
     output,
     result,
-    kill: (signal) => void (ended || child.kill(signal)),
+    // In Deno, `child.kill` sends only its first signal.
+    kill: (signal = "SIGTERM") => void (ended || signalIfAlive(child.pid!, signal)),
     write: (data) => void child.stdin.write(data),
     closeStdin: () => void child.stdin.end(),
     waitFor,
@@ -70,4 +71,12 @@ export function startProcess([program, ...args]: string[], { stdin, env = {}, cw
 /** Runs a program to its end. Without `stdin` its input is empty. */
 export function runProcess(command: string[], options: RunOptions = {}): Promise<Result> {
   return startProcess(command, { ...options, stdin: options.stdin ?? "" }).result;
+}
+
+function signalIfAlive(pid: number, signal: NodeJS.Signals): void {
+  try {
+    Deno.kill(pid, signal as Deno.Signal);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+  }
 }
