@@ -8,7 +8,7 @@ import { generatedName } from "../plan/generated_name.ts";
 import { withHistory } from "../plan/history_annotations.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Change } from "../plan/plan.ts";
-import { isAboutQuota } from "../plan/refusals.ts";
+import { isAboutLimits, isAboutQuota } from "../plan/refusals.ts";
 import { mayReplace, replaceHint } from "../plan/strategies.ts";
 import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { type ApiError, isApiError } from "../kube/errors.ts";
@@ -232,8 +232,8 @@ export class Upsert {
     // Controllers fill in a new quota's status and a new namespace's ServiceAccount, and a new kind takes a moment to be served.
     const lagging = /status unknown for quota|serviceaccount "default" not found|could not find the requested resource/;
     if (lagging.test(error.message)) return true;
-    const invalid = refusalOf(error).namesField && !isCustomResource(ref) && !/already allocated/.test(error.message);
-    return Boolean(provisional) && !invalid;
+    const dependsOnOthers = isCustomResource(ref) || isAboutLimits(error) || /already allocated/.test(error.message);
+    return Boolean(provisional) && (dependsOnOthers || !refusalOf(error).namesField);
   }
 }
 

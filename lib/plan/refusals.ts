@@ -13,7 +13,8 @@ export type Refusal = {
 };
 
 const RBAC = "rbac.authorization.k8s.io";
-const ABOUT_RIGHTS = /cannot \w+ resource|attempting to grant RBAC|rbac\.authorization\.k8s\.io "[^"]*" not found/;
+const ABOUT_RIGHTS = /cannot \w+ resource|attempting to grant RBAC/;
+const MISSING_ROLE = /rbac\.authorization\.k8s\.io "([^"]*)" not found/;
 const ABOUT_POLICY = /admission webhook|AdmissionPolicy/;
 const NAMED_IN_REFUSAL = ["/ServiceAccount", "scheduling.k8s.io/PriorityClass", "node.k8s.io/RuntimeClass"];
 
@@ -27,22 +28,35 @@ export function definedKind(definition: Change): string | undefined {
   return resource && `${textField(resource, "spec", "group")}/${textField(resource, "spec", "names", "kind")}`;
 }
 
-/** Makes the test of whether the refusal of the change at an index is final. */
-export function finality(changes: readonly Change[], ordering: Ordering): (node: number, refusal: Refusal) => boolean {
-  const earlier = changes.filter((change, node) => isUpsert(change) || ordering.earlyPrunes.has(node));
+export function isAboutLimits({ message }: { message: string }): boolean {
+  return /limit|request/i.test(message);
+}
+
+/** Makes the test of whether the refusal of the change at an index is final. Those in `refused` excuse nothing. */
+export function finality(
+  changes: readonly Change[],
+  ordering: Ordering,
+  { refused }: { refused?: ReadonlySet<number> } = {},
+): (node: number, refusal: Refusal) => boolean {
+  const earlier = changes.filter((change, node) =>
+    (isUpsert(change) || ordering.earlyPrunes.has(node)) && !refused?.has(node)
+  );
   const places = new Set(earlier.flatMap(({ ref }) => [
     groupOf(ref.apiVersion),
     `${groupKind(ref)} ${ref.namespace || ref.name}`,
   ]));
   const pruned = new Set([...ordering.earlyPrunes].map((node) => changes[node].ref.namespace));
+  const roles = new Set(earlier.filter(({ ref }) => groupOf(ref.apiVersion) === RBAC).map(({ ref }) => ref.name));
   const named = earlier.filter(({ ref }) => NAMED_IN_REFUSAL.includes(groupKind(ref)));
 
   return (node, { message, namesField }) => {
     const { namespace } = changes[node].ref;
     const dependent = ordering.dependent.has(node);
-    if (places.has(`/LimitRange ${namespace}`) && /limit|request/i.test(message)) return false;
+    if (places.has(`/LimitRange ${namespace}`) && isAboutLimits({ message })) return false;
     if (namesField) return !(/already allocated/.test(message) && (dependent || pruned.size > 0));
     if (dependent || places.has(`${KIND.namespace} ${namespace}`)) return false;
+    const missingRole = MISSING_ROLE.exec(message)?.[1];
+    if (missingRole) return !roles.has(missingRole);
     if (ABOUT_RIGHTS.test(message)) return !places.has(RBAC);
     if (isAboutQuota({ message })) return !places.has(`/ResourceQuota ${namespace}`) && !pruned.has(namespace);
     if (ABOUT_POLICY.test(message)) return !places.has("admissionregistration.k8s.io") && pruned.size === 0;

@@ -6,7 +6,7 @@ import type { Config } from "../rules/config.ts";
 import type { ChangeGraph, Emit } from "../plan/events.ts";
 import { type Handover, handovers } from "../plan/exclusive.ts";
 import { KIND } from "../plan/kinds.ts";
-import { orderChanges } from "../plan/order.ts";
+import { orderChanges, type Ordering } from "../plan/order.ts";
 import type { Change } from "../plan/plan.ts";
 import { finality, isAboutQuota } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
@@ -37,20 +37,32 @@ export async function settle(
   warnUnchecked(assessments, scope.emit);
   if (!assessments.some(({ refusal }) => refusal)) return { changes, graph: ordering.graph, refused: [] };
 
-  const isFinal = finality(changes, ordering);
+  const standing = standingRefusals(assessments, ordering);
   const revisions = app.record && await listRevisions(cluster, app.record, { signal });
   const refused: Refused[] = [];
   assessments.forEach(({ change, refusal }, node) => {
     if (!refusal) return;
     const revisionsGiveWay = isAboutQuota(refusal) && groupKind(change.ref) === KIND.secret &&
       change.ref.namespace === app.ref.namespace && Boolean(revisions?.size);
-    const final = isFinal(node, refusal) && !revisionsGiveWay;
+    const final = standing.has(node) && !revisionsGiveWay;
     if (final) refused.push({ change, refusal });
     changes[node] = final
       ? { ...change, refused: describeRefusal({ change, refusal }) }
       : { ...change, provisional: true };
   });
   return { changes, graph: ordering.graph, refused };
+}
+
+/** A refusal is lifted only by a change that will itself go through, perhaps because its own refusal has been lifted. */
+function standingRefusals(assessments: readonly Assessment[], ordering: Ordering): Set<number> {
+  const changes = assessments.map(({ change }) => change);
+  let refused = new Set([...assessments.keys()].filter((node) => assessments[node].refusal));
+  for (;;) {
+    const isFinal = finality(changes, ordering, { refused });
+    const still = new Set([...refused].filter((node) => isFinal(node, assessments[node].refusal!)));
+    if (still.size === refused.size) return still;
+    refused = still;
+  }
 }
 
 /** A claim that several nodes may mount at once is no reason to delete its old user early. */
