@@ -180,12 +180,12 @@ clusterTest("the library masks secrets in all that it returns, emits and throws"
   assert.deepEqual(leaks, []);
 });
 
-clusterTest("a script outside the checkout deploys with deno run, and the library prints nothing", async (t) => {
+clusterTest("a script outside the checkout deploys with deno run, with no environment and no output", async (t) => {
   const source = Deno.readTextFileSync(fixturePath("library", "deploy.ts"));
   const script = t.write("deploy.ts", source.replace("../../lib/mod.ts", pathToFileURL(join(ROOT, "lib/mod.ts")).href));
   t.write("k8s/app.yml", settings("blue"));
-  const deno = [Deno.execPath(), "run", "-A", "--quiet", "--config", join(ROOT, "deno.json")];
-  const result = await runProcess([...deno, script, t.namespace, "k8s"], { cwd: t.dir, env: t.env });
+  const deno = [Deno.execPath(), "run", "-A", "--deny-env", "--quiet"];
+  const result = await runProcess([...deno, script, t.kubeconfig, t.namespace, "k8s"], { cwd: t.dir, env: t.env });
   assert.deepEqual(result, { code: 0, stdout: "create settings\n", stderr: "" });
   assert.equal(await colourOf(t), "blue");
 });

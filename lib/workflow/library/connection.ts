@@ -12,7 +12,8 @@ export type Session = { cluster: Cluster; env: Record<string, string | undefined
 const sessions = new WeakMap<Connection, Session>();
 
 /**
- * Reads a kubeconfig. Nothing is dialled or run until the first call that uses the connection.
+ * Reads a kubeconfig. Nothing is dialled or run until the first call that uses the connection. Close it when done,
+ * since a connection that has been used keeps the process alive.
  *
  * @throws {InputError} If the options or the kubeconfig are wrong.
  */

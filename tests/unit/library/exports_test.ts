@@ -4,6 +4,8 @@ import { fixturePath, ROOT } from "../../support/paths.ts";
 
 const SNAPSHOT = fixturePath("library", "exports.txt");
 const BUILT_IN = "AbortSignal AsyncIterable Error Promise Record Symbol Uint8Array".split(" ");
+const DECLARATION = /^((async )?function|class|type|interface|const|enum|namespace) /;
+const MEMBER = /^ {2}(readonly |override )*([a-z]\w*\??(: |\()|\[)/;
 
 /** What `deno doc` says of the library, without the prose and the places. */
 function declarations() {
@@ -13,9 +15,9 @@ function declarations() {
     env: { NO_COLOR: "1" },
   }).outputSync();
   assert.ok(success, new TextDecoder().decode(stderr));
-  const declares =
-    /^((async )?function|class|type|interface|const|enum|namespace) |^ {2}(constructor\(|(readonly |override )*\w+\??: )/;
-  return new TextDecoder().decode(stdout).split("\n").filter((line) => declares.test(line));
+  // The module's own comment comes first, and its examples declare things too.
+  const symbols = new TextDecoder().decode(stdout).split(/^Defined in .*$/m).filter((text) => !text.includes("```"));
+  return symbols.flatMap((text) => text.split("\n")).filter((line) => DECLARATION.test(line) || MEMBER.test(line));
 }
 
 Deno.test("the library's exports, types included, are those of the snapshot", () => {
