@@ -10,7 +10,7 @@ import { churn } from "./churn/run.ts";
 import { commandFrom, wholeNumber } from "./harness/command.ts";
 import { freshNamespace } from "./harness/objects.ts";
 import { openStage } from "./harness/stage.ts";
-import { runScript } from "./sandbox/sandbox_error.ts";
+import { runScript, SandboxError } from "./sandbox/sandbox_error.ts";
 
 await runScript(async () => {
   const { values } = parseArgs({
@@ -29,6 +29,7 @@ await runScript(async () => {
     manager: values.manager,
     command: commandFrom(values.command),
   };
+  if (options.resources % 10 !== 0) throw new SandboxError("--resources must be a multiple of 10, a whole service");
 
   await using stage = await openStage(values.sandbox);
   const namespace = await freshNamespace(stage.api, "churn");

@@ -31,6 +31,11 @@ export function writeApp(
   return { first, second };
 }
 
+/** Lets an app be ready although its last service is cut short of the ServiceAccount that its pods need. */
+export function withoutPods(object: KubeObject): void {
+  if (object.kind === "Deployment") object.spec.replicas = 0;
+}
+
 /** Stops the Deployment controller from trimming old ReplicaSets. */
 export function keepHistory(object: KubeObject): void {
   if (object.kind === "Deployment") object.spec.revisionHistoryLimit = 100_000;

@@ -10,7 +10,7 @@ export type Bench = Stage & {
   peers: Contender[];
   runs: number;
   countsRequests: boolean;
-  /** A size as it is at full scale, scaled by `--resources`. */
+  /** A size as it is at full scale, scaled by `--resources`. It is rounded up to the ten resources of a service. */
   scaled(size: number): number;
 };
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { freshNamespace } from "../harness/objects.ts";
 import { startFaultProxy } from "../sandbox/fault_proxy.ts";
-import { versionAndOrder, writeApp } from "./app.ts";
+import { versionAndOrder, withoutPods, writeApp } from "./app.ts";
 import { type Bench, RESOURCES, type Scenario } from "./bench.ts";
 import { denoRun, type Phase } from "./contenders.ts";
 import { measure, measureRepeatedly, type Sample, settle } from "./measure.ts";
@@ -41,7 +41,10 @@ async function timePlans({ sandbox: { env }, api, dir, kapp, runs }: Bench, reso
 
 export const smallApp: Scenario = async ({ sandbox, api, dir, kapp }) => {
   const resources = 35;
-  const place = { app: writeApp(dir, { resources }), namespace: await freshNamespace(api, "small") };
+  const place = {
+    app: writeApp(dir, { resources, adapt: withoutPods }),
+    namespace: await freshNamespace(api, "small"),
+  };
   await measure(kapp.command("install", place), sandbox.env);
   await settle(api);
   using proxy = await startFaultProxy(sandbox);

@@ -55,7 +55,7 @@ await runScript(async () => {
   const settings = {
     runs: wholeNumber("runs", values.runs),
     countsRequests: !values["skip-counts"],
-    scaled: (size: number) => Math.ceil(size * scale),
+    scaled: (size: number) => Math.ceil(size * scale / 10) * 10,
     peers: [
       ...values.carvel ? [kappContender("Carvel kapp", [values.carvel])] : [],
       ...values.helm ? [helmContender((await ensurePrograms(["helm"])).helm)] : [],

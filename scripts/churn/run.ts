@@ -24,7 +24,7 @@ export async function* churn({ sandbox, api, dir }: Stage, options: ChurnOptions
     const objects = workload(resources, 1 + done % 2);
     const file = writeManifests(join(dir, "churn.yml"), objects);
     const [start, writesBefore] = [performance.now(), writer.writes];
-    const args = ["deploy", "-a", "shop", "-n", namespace, "-f", file, "--yes"];
+    const args = ["deploy", "-a", "shop", "-n", namespace, "-f", file, "--yes", "--wait-timeout=5m"];
     const outcome = await launch([...command, ...args], sandbox.env).outcome;
     const effort = { seconds: (performance.now() - start) / 1000, writes: writer.writes - writesBefore };
 

@@ -1,7 +1,7 @@
 import { inParallel, type KubeObject, objectPath } from "../harness/objects.ts";
 import type { AdminApi } from "../sandbox/admin_api.ts";
 
-export const HEARTBEAT = "churn.example.com/heartbeat";
+const HEARTBEAT = "churn.example.com/heartbeat";
 
 const CONCURRENCY = 8;
 
@@ -30,10 +30,20 @@ export function startWriter(
     else if (![404, 409].includes(answer.status)) throw new Error(`PATCH ${path}: ${answer.body.message}`);
   }
 
+  /**
+   * The Deployment controller's writes fail if the object has changed since its cache saw it. A writer that never gave it
+   * a turn would stop every rollout on a busy machine, whatever tool deployed it.
+   */
+  async function awaitsController(path: string): Promise<boolean> {
+    const { status, body } = await api.request("GET", path);
+    return status !== 200 || body.status.observedGeneration !== body.metadata.generation;
+  }
+
   const ended = inParallel(forever(), {
     limit: Math.min(CONCURRENCY, Math.ceil(objects.length / 10)),
     async each(object) {
       const [path, beat] = [objectPath(object, namespace), String(writes)];
+      if (object.kind === "Deployment" && await awaitsController(path)) return;
       await patch(path, { metadata: { annotations: { [HEARTBEAT]: beat } } });
       const status = statusFor(object.kind, beat);
       if (status) await patch(`${path}/status`, { status });
@@ -54,7 +64,7 @@ export function startWriter(
 /** A status that changes with each beat, and says nothing about readiness. */
 function statusFor(kind: string, beat: string): object | undefined {
   if (kind === "Ingress") return { loadBalancer: { ingress: [{ hostname: `beat-${beat}.example.com` }] } };
-  if (!["Deployment", "Service", "PodDisruptionBudget"].includes(kind)) return undefined;
+  if (kind !== "Service" && kind !== "PodDisruptionBudget" && kind !== "Deployment") return undefined;
   const lastTransitionTime = new Date().toISOString().replace(/\.\d+/, "");
   return { conditions: [{ type: "Heartbeat", status: "True", reason: "Beat", message: beat, lastTransitionTime }] };
 }

@@ -1,5 +1,6 @@
 // How many requests a run makes, and how fast. The benchmark's figures rest on these counts.
 import assert from "node:assert/strict";
+import { withoutPods } from "../../scripts/bench/app.ts";
 import { roundTrips } from "../../scripts/bench/round_trips.ts";
 import { isWatch, isWrite } from "../../scripts/sandbox/fault_rules.ts";
 import { workload } from "../../scripts/workload.ts";
@@ -88,9 +89,8 @@ appTest("waiting takes no request for each pod, and no watch for each object", a
 appTest(
   "an unchanged small app takes at most 6 round trips, for an account limited to its namespace too",
   async (admin, others) => {
-    const manifests = workload(35).map((object) =>
-      object.kind === "Deployment" ? { ...object, spec: { ...object.spec, replicas: 0 } } : object
-    );
+    const manifests = workload(35);
+    manifests.forEach(withoutPods);
     await admin.deploy(manifests);
     const limited = await others.app({ rules: everything(["*"]) });
     await Promise.all([admin, limited].map(async (app) => {
