@@ -177,6 +177,10 @@ export class Upsert {
       throw new TryAgain(`An earlier ${describe(live)} is still being deleted`);
     }
     this.#failed = undefined;
+    // What was not found is then something that the object refers to, such as a binding's role.
+    if (isApiError(error, 404) && live?.metadata.uid === previous.live?.metadata.uid) {
+      throw await this.#refusal("Updating", error);
+    }
     if (live?.metadata.resourceVersion === previous.live?.metadata.resourceVersion && !isAlreadyExists(error)) {
       return undefined;
     }

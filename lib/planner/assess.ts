@@ -211,6 +211,10 @@ async function askAboutUpdate(subject: Existing, change: Change, original: Resou
     change.ref.kind !== "CustomResourceDefinition";
   const body = unconditional ? withMetadata(change.desired!, { resourceVersion: undefined }) : change.desired!;
   const outcome = await ask(subject, body, { verb: "update" });
+  // The object has just been read again, so what was not found is something that it refers to.
+  if (outcome.verdict === "outdated" && outcome.error.code === 404 && subject.rereads > 0) {
+    return { ...outcome, verdict: "refused" };
+  }
   const fields = outcome.verdict === "refused" && knownUnknowns(outcome.refusal, original);
   if (!fields) return outcome;
   change.lenient = true;

@@ -35,7 +35,8 @@ export type DeleteRequest = CallOptions & {
 
 export async function planDelete(cluster: Cluster, request: DeleteRequest): Promise<DeletePlan> {
   const { apps, settings, emit, signal } = request;
-  const bodies = (type: ResourceType): boolean => request.bodies || hasBuiltInReadiness(type);
+  const bodies = (type: ResourceType): boolean =>
+    request.bodies || hasBuiltInReadiness(type) || groupKind(type) === KIND.namespace;
   const found = await Promise.all(apps.map((app) => findObjects(cluster, app, { ...settings, bodies, emit, signal })));
   checkListed(found.flatMap((some) => some.unlisted), request);
 
