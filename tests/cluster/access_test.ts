@@ -90,10 +90,12 @@ clusterTest("a kind that cannot be listed is reported, and stays in the record f
   assert.deepEqual((await appOf(t).plan([configMap("b")])).changes, ["delete Secret/login"]);
 });
 
-clusterTest("a delete that could not see some of the app's kinds says so", async (t) => {
+clusterTest("a delete that cannot see one of the app's kinds goes on only with leave", async (t) => {
   await appOf(t).once([configMap("a"), secret("login")]);
   const limited = appOf(t, { env: { KUBECONFIG: await t.account([rule(["configmaps"])]) } });
-  assert.match((await limited.delete()).stderr, /Could not list every Secret of the app, so some may be left behind/);
+  await assert.rejects(limited.delete(), /Could not list every Secret of the app/);
+  assert.deepEqual(await apiOf(t).names("v1 ConfigMap"), ["a"]);
+  assert.match((await limited.delete("--dangerous-allow-unlisted-kinds")).stderr, /some may be left behind/);
 });
 
 clusterTest("a missing right stops the deploy before any write", async (t) => {

@@ -172,3 +172,27 @@ clusterTest("an object that only carries the app's label is neither pruned nor d
   assert.match((await app.delete()).text, /left behind: configmap\/copy/);
   assert.deepEqual(await api.names("v1 ConfigMap"), ["copy"]);
 });
+
+clusterTest(
+  "a Service for other pods stays unscoped, which Carvel kapp respects only with the annotation",
+  async (t) => {
+    const app = appOf(t);
+    const objects = [service("plain"), service("marked", { marks: { "disable-default-label-scoping-rules": "" } })];
+    await app.deploy(objects);
+    assert.deepEqual((await app.plan(objects, "--compat")).changes, ["update Service/plain"]);
+  },
+);
+
+clusterTest("what controllers added is kept, until an update under --compat drops it", async (t) => {
+  const [app, api] = [appOf(t), apiOf(t)];
+  const settings = (n) => [configMap("settings", { data: { n } })];
+  const path = `/api/v1/namespaces/${t.namespace}/configmaps/settings?fieldManager=injector`;
+  await app.once(settings("1"));
+  await t.api.request("PATCH", path, { body: { data: { injected: "yes" } } });
+  await app.deploy(settings("2"));
+  assert.deepEqual((await api.get(configMap("settings"))).data, { n: "2", injected: "yes" });
+
+  await app.unchanged(settings("2"), "--compat");
+  await app.once(settings("3"), "--compat");
+  assert.deepEqual((await api.get(configMap("settings"))).data, { n: "3" });
+});

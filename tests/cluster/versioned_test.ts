@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, appOf, configMap, deployment, K, MODES, otherNamespace, secret } from "./app_helpers.ts";
+import { apiOf, APP_LABEL, appOf, configMap, deployment, K, MODES, otherNamespace, secret } from "./app_helpers.ts";
 
 const settings = (n, { marks, ...options } = {}) =>
   configMap("settings", { marks: { versioned: "", ...marks }, data: { n }, ...options });
@@ -113,4 +113,16 @@ clusterTest("a version that a failed rollout leaves in use is not pruned", async
   await app.once(objects("1"));
   await app.fails(objects("2", { image: "missing" }), "--wait-timeout=500ms");
   assert.deepEqual(await api.names("v1 ConfigMap"), ["settings-ver-1", "settings-ver-2"]);
+});
+
+clusterTest("another app takes over the newest version, and overwrites none", async (t) => {
+  const [old, app, api] = [appOf(t, { name: "old" }), appOf(t), apiOf(t)];
+  for (const n of ["1", "2"]) await old.once([settings(n), web()]);
+  await app.deploy([settings("2"), web()], "--dangerous-ownership-override-allowed-apps=old");
+  assert.equal(await mounted(api), "settings-ver-2");
+
+  await app.deploy([settings("3"), web()]);
+  assert.deepEqual((await api.list("v1 ConfigMap", APP_LABEL)).map(({ data }) => data.n), ["1", "2", "3"]);
+  await old.delete();
+  assert.deepEqual(await api.names("v1 ConfigMap"), ["settings-ver-2", "settings-ver-3"]);
 });

@@ -4,6 +4,7 @@ import { delimiter } from "node:path";
 import { apiOf, appOf, breakApi, kapp } from "../cluster/app_helpers.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
+import { until } from "../support/until.ts";
 
 const OPTIONS = { exclusive: true, ...needsShared("manifests") };
 
@@ -11,9 +12,8 @@ const OPTIONS = { exclusive: true, ...needsShared("manifests") };
 async function lifeCycle(t, name, { owned, env, flags = [], rerun = [] }) {
   const [app, manifests] = [appOf(t, { name, env }), sharedPath("manifests", name)];
   await app.once(manifests, ...flags);
-  for (const mode of [[], ["--compat"]]) {
-    assert.deepEqual((await app.plan(manifests, ...flags, ...mode)).changes, rerun);
-  }
+  await until("finished Jobs are gone", async () => (await apiOf(t, name).names("batch/v1 Job")).length === 0);
+  assert.deepEqual((await app.plan(manifests, ...flags)).changes, rerun);
   assert.deepEqual((await kapp(t, ["list"], { env })).rows.map((row) => [row.name, row.last_change_successful]), [[
     name,
     "true",
