@@ -11,7 +11,6 @@ import {
   type Resource,
   withMetadata,
 } from "../resource/resource.ts";
-import { isCustomResource } from "../rules/matchers.ts";
 import { markAssigned } from "../diff/assigned.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { desiredObject } from "../diff/desired.ts";
@@ -29,9 +28,10 @@ import type { DeploySettings } from "../plan/settings.ts";
 import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../plan/sides.ts";
 import { mayReplace, strategyFor, waitFor } from "../plan/strategies.ts";
 import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
-import { dryRun, dryRunReplace, fieldValidation, knownUnknowns, type Outcome } from "./dry_run.ts";
+import { dryRun, dryRunPatch, dryRunReplace, fieldValidation, knownUnknowns, type Outcome } from "./dry_run.ts";
 
 const MOST_READS = 5;
+const READS_BEFORE_PATCH = 2;
 
 export type AssessScope = CallOptions & DiffContext & {
   cluster: Cluster;
@@ -178,8 +178,8 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
 
   const outcome = mayAskServer(subject) ? await askAboutUpdate(subject, change, original) : undefined;
   if (outcome?.verdict === "outdated" && subject.rereads < MOST_READS) return undefined;
-  if (outcome?.verdict === "accepted") {
-    const predicted = outcome.predicted!;
+  const predicted = outcome?.verdict === "accepted" && outcome.predicted;
+  if (predicted) {
     const actual = editsOf({ before: live, after: predicted }, config);
     if (actual.length === 0) return unchanged(subject);
     const sides = lastApplied && tellsTheTruth(editsOf(lastApplied, config), actual) ? lastApplied : {
@@ -206,14 +206,15 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
 
 /** Marks `change` as lenient where its only unknown fields are ones that an earlier deploy already sent. */
 async function askAboutUpdate(subject: Existing, change: Change, original: Resource | undefined): Promise<Outcome> {
-  // Under a busy controller no read stays current for long, and built-in kinds accept an unconditional update.
-  const unconditional = subject.rereads > 0 && !isCustomResource(change.ref) &&
-    change.ref.kind !== "CustomResourceDefinition";
-  const body = unconditional ? withMetadata(change.desired!, { resourceVersion: undefined }) : change.desired!;
+  const body = change.desired!;
   const outcome = await ask(subject, body, { verb: "update" });
   // The object has just been read again, so what was not found is something that it refers to.
   if (outcome.verdict === "outdated" && outcome.error.code === 404 && subject.rereads > 0) {
     return { ...outcome, verdict: "refused" };
+  }
+  if (outcome.verdict === "outdated" && subject.rereads >= READS_BEFORE_PATCH) {
+    const { cluster, signal } = subject.scope;
+    return await dryRunPatch(cluster, { live: subject.live, body }, { type: typeOf(subject)!, signal }) ?? outcome;
   }
   const fields = outcome.verdict === "refused" && knownUnknowns(outcome.refusal, original);
   if (!fields) return outcome;

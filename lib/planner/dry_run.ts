@@ -1,7 +1,8 @@
 // Asks the server what it would make of a write.
 import { clone, type Json } from "../yaml/json.ts";
 import { mapField, mapsField, textField } from "../resource/fields.ts";
-import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import { describe, groupKind, keyOf, refOf, type Resource } from "../resource/resource.ts";
+import { jsonPatch } from "../diff/edits.ts";
 import { clusterIpsOf, nodePortsOf } from "../plan/exclusive.ts";
 import { withIdentity } from "../plan/history_annotations.ts";
 import { KIND } from "../plan/kinds.ts";
@@ -38,6 +39,30 @@ export async function dryRun(cluster: Cluster, body: Resource, { type, verb, ...
   } catch (error) {
     if (!isApiError(error) || error.code === 401) throw error;
     return { verdict: classify(error, { type, verb }), refusal: refusalOf(error), error };
+  }
+}
+
+/**
+ * Validates an update of an object that changes too often for any read of it to stay current. It gives no prediction,
+ * since the result would hold what others have written meanwhile. Undefined if the patch itself is the trouble.
+ */
+export async function dryRunPatch(
+  cluster: Cluster,
+  { live, body }: { live: Resource; body: Resource },
+  { type, signal }: Omit<DryRun, "verb">,
+): Promise<Outcome | undefined> {
+  try {
+    await cluster.patch(type, refOf(live), {
+      operations: jsonPatch(live, withIdentity(body), { guard: false }),
+      dryRun: true,
+      signal,
+    });
+    return { verdict: "accepted" };
+  } catch (error) {
+    if (!isApiError(error) || error.code === 401) throw error;
+    const aboutObject = error.causes.some(({ field }) => field && field !== "patch") ||
+      /denied (the )?request/.test(error.message);
+    return aboutObject ? { verdict: "refused", refusal: refusalOf(error), error } : undefined;
   }
 }
 
