@@ -92,7 +92,7 @@ appTest(
   },
 );
 
-appTest("a kind that may not be listed is not forgotten, so its objects are pruned later", async (app, others) => {
+appTest("a kind that may not be listed is not forgotten, so its objects are pruned later", async (app) => {
   await app.deploy([configMap("kept"), service("web")]);
   const forbid = () => app.proxy.inject({ method: "GET", path: /\/services$/, fault: { type: "refuse", status: 403 } });
   const rule = forbid();
@@ -102,8 +102,7 @@ appTest("a kind that may not be listed is not forgotten, so its objects are prun
   assert.deepEqual(await app.diff([configMap("kept", { changed: "yes" })]), ["delete Service/web"]);
 
   forbid();
-  await app.delete().catch(() => {});
-  assert.ok(await others.record(), "the record is all that leads to the Service");
+  await app.refuses(app.delete(), /Could not list every Service/);
 });
 
 appTest("a delete whose last look for leftovers fails keeps the app's record", async (app, others) => {
