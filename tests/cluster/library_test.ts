@@ -9,7 +9,7 @@ import { fixturePath, ROOT } from "../support/paths.ts";
 import { runProcess } from "../support/process.ts";
 import { until } from "../support/until.ts";
 import { apiOf, config, configMap, kapp as command, manifest, secret, service } from "./app_helpers.ts";
-import { colourOf, gate, libraryFor, revisionSecrets, settings } from "./revision_helpers.ts";
+import { colourOf, doomed, gate, libraryFor, revisionSecrets, settings } from "./revision_helpers.ts";
 
 const summary = ({ changes }) => changes.map(({ op, ref }) => `${op} ${ref.name}`);
 
@@ -188,4 +188,21 @@ clusterTest("a script outside the checkout deploys with deno run, with no enviro
   const result = await runProcess([...deno, script, t.kubeconfig, t.namespace, "k8s"], { cwd: t.dir, env: t.env });
   assert.deepEqual(result, { code: 0, stdout: "create settings\n", stderr: "" });
   assert.equal(await colourOf(t), "blue");
+});
+
+clusterTest("the library's options for a deploy reach the engine", async (t) => {
+  const { cluster, shop } = await libraryFor(t);
+  const deploy = (objects, options) => kapp.deploy(cluster, { ...shop, objects, ...options });
+  const odd = configMap("settings", { meta: { namespace: "elsewhere" }, data: { colour: "blue" }, unknown: true });
+  await deploy([odd, gate()], { intoNamespace: t.namespace, validate: "ignore", wait: false });
+  assert.equal(await colourOf(t), "blue");
+
+  await apiOf(t).edit(settings(), { data: { size: "large" } });
+  await deploy([settings("green")], { foreignFields: "keep" });
+  await assert.rejects(deploy([settings("red"), doomed()], { rollbackOnFailure: true, foreignFields: "keep" }));
+  assert.deepEqual((await apiOf(t).get(settings())).data, { colour: "green", size: "large" });
+
+  await assert.rejects(deploy([doomed()], { pruneOrder: "first" }), kapp.WaitError);
+  assert.equal(await colourOf(t), undefined);
+  assert.deepEqual(summary(await deploy([], { allowEmpty: true })), ["delete doomed"]);
 });
