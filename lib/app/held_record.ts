@@ -1,4 +1,4 @@
-import { inBackground } from "../resource/concurrency.ts";
+import { inBackground, withDeadline } from "../resource/concurrency.ts";
 import { inContext } from "../resource/errors.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
@@ -180,12 +180,13 @@ async function reread(cluster: Cluster, { object }: AppRecord): Promise<AppRecor
 }
 
 /** A write that stalls is given up, to be tried again, well before the lock would expire. */
-async function write(cluster: Cluster, { object }: AppRecord): Promise<AppRecord> {
-  const signal = AbortSignal.timeout(LONGEST_WRITE);
-  try {
-    return readRecord(await cluster.update(CONFIG_MAP, object, { signal }));
-  } catch (error) {
-    if (signal.aborted) throw new LostAnswerError("Updating app: the server did not answer", { cause: error });
-    throw inContext("Updating app", error);
-  }
+function write(cluster: Cluster, { object }: AppRecord): Promise<AppRecord> {
+  return withDeadline(LONGEST_WRITE, async (signal) => {
+    try {
+      return readRecord(await cluster.update(CONFIG_MAP, object, { signal }));
+    } catch (error) {
+      if (signal.aborted) throw new LostAnswerError("Updating app: the server did not answer", { cause: error });
+      throw inContext("Updating app", error);
+    }
+  });
 }

@@ -1,4 +1,5 @@
 // The errors that end a wait, with the causes that the cluster gives.
+import { withDeadline } from "../resource/concurrency.ts";
 import { formatDuration } from "../resource/duration.ts";
 import { bracketList } from "../resource/errors.ts";
 import { describe, type Resource } from "../resource/resource.ts";
@@ -16,8 +17,12 @@ export type Unready = { change: Change; object: Resource; readiness: Readiness }
 type Scope = Pick<ApplyScope, "cluster" | "settings"> & { podSelector: string };
 
 async function accounts(unready: readonly Unready[], { cluster, settings, podSelector }: Scope): Promise<string[][]> {
-  const options = { podSelector, concurrency: settings.waitConcurrency, signal: AbortSignal.timeout(EXPLAIN_WITHIN) };
-  return (await explain(cluster, unready.map(({ object }) => object), options)).map(causeLines);
+  const objects = unready.map(({ object }) => object);
+  const causes = await withDeadline(
+    EXPLAIN_WITHIN,
+    (signal) => explain(cluster, objects, { podSelector, concurrency: settings.waitConcurrency, signal }),
+  );
+  return causes.map(causeLines);
 }
 
 export async function failureError(failed: Unready, scope: Scope): Promise<WaitError> {

@@ -61,3 +61,14 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
     signal?.addEventListener("abort", abort, { once: true });
   });
 }
+
+/** Runs a task with a signal that aborts after a while. `AbortSignal.timeout` would keep Deno alive until it fired. */
+export async function withDeadline<T>(milliseconds: number, task: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(new DOMException("The time is up", "TimeoutError")), milliseconds);
+  try {
+    return await task(deadline.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}

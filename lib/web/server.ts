@@ -42,6 +42,12 @@ export async function serveUi(options: UiOptions): Promise<{ url: string; finish
     const hint = "Choose another port, or none to get a free one.";
     throw new KappError(`Listening on ${LOOPBACK}:${port}: ${messageOf(cause)}`, { cause, hint });
   }
+  if (server.addr.hostname !== LOOPBACK) {
+    await server.shutdown();
+    throw new KappError(
+      `The page must be served on ${LOOPBACK} alone, and DENO_SERVE_ADDRESS says otherwise: unset it`,
+    );
+  }
   return { url: `http://${LOOPBACK}:${server.addr.port}/${token}/${plan ? "#/plan" : ""}`, finished: server.finished };
 }
 
