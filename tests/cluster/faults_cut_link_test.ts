@@ -13,7 +13,7 @@ clusterTest(
       contender,
       resources: 20,
       replicaSets: 100,
-      cutEvery: 100_000,
+      cutEvery: 70_000,
     });
     t.defer(() => t.api.request("DELETE", `/api/v1/namespaces/${namespace}`));
 
