@@ -1,4 +1,5 @@
 /** Builds the single binary for one target. */
+import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { V8_FLAGS } from "./launch.ts";
 import { writeSelfExtracting } from "./self_extracting.ts";
@@ -31,6 +32,8 @@ export function isWindows({ triple }: Target): boolean {
 export async function buildBinary(file: string, options: BinaryOptions): Promise<"compiled" | "self-extracting"> {
   const { target, chunks, version } = options;
   Deno.mkdirSync(dirname(file), { recursive: true });
+  // `deno compile` refuses to replace a file that it did not make.
+  rmSync(file, { force: true });
   try {
     const flags = ["-A", "--no-check", "--no-config", "--no-lock", V8_FLAGS, "--target", target.triple];
     await runDeno(["compile", ...flags, "--output", file, join(chunks, "launched.js")], { cwd: chunks });

@@ -29,10 +29,7 @@ export async function writeSelfExtracting(file: string, parts: Parts): Promise<v
   };
   const startingAt = (position: number) =>
     launcher({ ...values, PAYLOAD_START: String(position).padEnd(POSITION_WIDTH) });
-  // A shell may still be reading the old file, so it is not written over.
-  const partial = `${file}.partial`;
-  Deno.writeFileSync(partial, Buffer.concat([startingAt(startingAt(0).length + 1), payload]), { mode: 0o755 });
-  Deno.renameSync(partial, file);
+  Deno.writeFileSync(file, Buffer.concat([startingAt(startingAt(0).length + 1), payload]), { mode: 0o755 });
 }
 
 async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {

@@ -18,7 +18,7 @@ const version = "7.8.9-rc.1";
 const STAMPED = /^kapp-deno 7\.8\.9-rc\.1$/m;
 
 clusterTest("the single binary", async (t) => {
-  const file = join(t.dir, "empty dir", "kapp");
+  const file = t.write("empty dir/kapp", "an earlier build");
   const kind = await compileForHost(file, { version });
   const home = join(t.dir, "my home");
   const env = { PATH: "", HOME: home, TMPDIR: Deno.makeTempDirSync({ dir: t.dir }) };
