@@ -1,0 +1,76 @@
+// Secret values stay out of everything that a run reports.
+import assert from "node:assert/strict";
+import { viewPlan } from "../../lib/workflow/view.ts";
+import { appTest, fails } from "./safety_helpers.ts";
+import { annotated, configMap, deployment, secret, service, VERSIONED, withMetadata } from "./safety_objects.ts";
+
+const [OLD, NEW, MEDDLED] = ["hushed-old-phrase", "hushed-new-phrase", "hushed-meddled-phrase"];
+
+function assertHidden(output: unknown): void {
+  const text = JSON.stringify(output);
+  assert.match(text, /value not shown/);
+  for (const value of [OLD, NEW, MEDDLED]) {
+    for (const form of [value, btoa(value)]) assert.ok(!text.includes(form), `${form} is in ${text}`);
+  }
+}
+
+const login = (password: string) => secret("login", { password });
+const copies = (password: string) => [
+  annotated(login(password), { note: `was set to ${password}` }),
+  annotated(secret("token", { token: password }), VERSIONED),
+  configMap("settings", { url: `postgres://app:${password}@db`, encoded: btoa(password) }),
+  deployment("web", { spec: { replicas: 0 }, container: { env: [{ name: "PASSWORD", value: password }] } }),
+];
+
+appTest("values are hidden in other objects, in creates, updates, prunes, deletes and saved plans", async (app) => {
+  const view = { diffs: true, sent: true };
+  await app.deploy(copies(OLD), { view });
+  assertHidden(app.events);
+  assertHidden(viewPlan(await app.save(copies(NEW)), view));
+  await app.deploy(copies(NEW), { view });
+  assertHidden(app.events);
+  await app.diff([service("web")], { view });
+  assertHidden(app.events);
+  await app.delete({ view });
+  assertHidden(app.events);
+});
+
+appTest("the copy that kubectl apply keeps is hidden, unless --diff-mask=false", async (_app, _others, t) => {
+  await t.kubectl(["apply", "-f", t.write("old.yml", login(OLD))]);
+  const diff = ["deploy", "-a", "shop", "-f", t.write("new.yml", login(NEW)), "-c", "--diff-run"];
+
+  const [masked, plain] = await Promise.all([
+    t.kapp([...diff, "--diff-changes-yaml", "--debug"]),
+    t.kapp([...diff, "--diff-mask=false"]),
+  ]);
+  assert.deepEqual([masked.code, plain.code], [0, 0]);
+  assertHidden(masked);
+  assert.ok(plain.stdout.includes(OLD) && plain.stdout.includes(btoa(NEW)), plain.stdout);
+});
+
+appTest("values are hidden in the server's errors, from a dry run or a real write", async (app) => {
+  const objects = [login(NEW), withMetadata(configMap("settings"), { labels: { copy: `${NEW}!` } })];
+  for (const serverDryRun of [true, false]) {
+    assertHidden([await fails(app.deploy(objects, { serverDryRun }), /Invalid value/), app.events]);
+  }
+});
+
+appTest("values that turn up in a conflict are hidden", async (app, others) => {
+  const meddle = () => others.patch(login(OLD), { stringData: { other: MEDDLED } });
+  await app.deploy([login(OLD)]);
+
+  app.before("PUT", "/secrets/login", meddle);
+  await app.deploy([login(NEW)]);
+  assertHidden(app.emitted("replanned"));
+
+  app.before("PUT", "/secrets/login", meddle);
+  assertHidden(await fails(app.deploy([login(OLD)], { confirm: async () => {} }), /Recalculated diff/));
+});
+
+appTest("a short or common value is hidden only in its Secret", async (app) => {
+  const data = { port: "5432", tls: "true" };
+  await app.diff([secret("login", data), configMap("settings", data)]);
+  const [hidden, shown] = app.planned.map(({ after }) => after!);
+  assert.doesNotMatch(JSON.stringify(hidden.stringData ?? hidden.data), /5432|true/);
+  assert.deepEqual(shown.data, data);
+});

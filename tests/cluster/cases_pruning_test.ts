@@ -1,0 +1,144 @@
+// Nothing is deleted too early, and a replace never loses the original.
+import assert from "node:assert/strict";
+import { type App, appTest, fails } from "./safety_helpers.ts";
+import {
+  annotated,
+  claim,
+  configMap,
+  deployment,
+  job,
+  object,
+  quota,
+  REPLACEABLE,
+  service,
+  workload,
+} from "./safety_objects.ts";
+
+const FAILING = job("check", { container: { command: ["sh", "-c", "exit 3"] } });
+
+function assertOrder({ writes }: App, earlier: string, then: string): void {
+  assert.deepEqual(writes.filter((write) => write === earlier || write === then).slice(0, 2), [earlier, then]);
+}
+
+appTest("a deploy that fails prunes nothing, and names the switch", async (app, others) => {
+  const old = configMap("old");
+  await app.deploy([old]);
+  const invalid = service("web", { ports: [{ port: 0 }] });
+
+  await fails(app.deploy([FAILING]), /BackoffLimitExceeded[^]*--prune-order=first/);
+  await fails(app.deploy([FAILING, configMap("new")], { exitEarlyOnWaitError: false }), /BackoffLimitExceeded/);
+  await fails(app.deploy([invalid], { serverDryRun: false }), /is invalid/);
+  await fails(app.deploy([invalid], { exitEarlyOnApplyError: false, wait: false }), /is invalid/);
+  assert.ok(await others.has(old));
+
+  await app.converge([service("web")]);
+  assert.deepEqual([await others.has(old), await others.has(FAILING)], [false, false]);
+});
+
+appTest("--prune-order=first prunes without waiting for the rest", async (app, others) => {
+  await app.deploy([configMap("old")]);
+  await fails(app.deploy([FAILING], { pruneOrder: "first" }), /BackoffLimitExceeded/);
+  assert.equal(await others.has(configMap("old")), false);
+});
+
+appTest("an old workload goes only once the new one is ready", async (app, others) => {
+  await app.deploy([deployment("old")], { wait: false });
+  let ready;
+  app.before("DELETE", "/deployments/old", async () => {
+    ready = (await others.get(deployment("new"))).status.readyReplicas;
+  });
+  await app.deploy([deployment("new")]);
+  assert.equal(ready, 1);
+});
+
+appTest("a change rule can put a prune first", async (app) => {
+  await app.deploy([annotated(configMap("old"), { "kapp.k14s.io/change-group": "retired" })]);
+  await app.converge([annotated(configMap("new"), { "kapp.k14s.io/change-rule": "upsert after deleting retired" })]);
+  assertOrder(app, "DELETE configmaps/old", "POST configmaps/new");
+});
+
+for (const [mode, early] of [["ReadWriteOnce", true], ["ReadWriteMany", false]] as const) {
+  appTest(`a renamed workload with a ${mode} claim is pruned ${early ? "first" : "last"}`, async (app) => {
+    const pod = { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }] };
+    await app.deploy([claim("data", mode), deployment("old", { pod })]);
+    await app.converge([claim("data", mode), deployment("new", { pod })]);
+    const order = ["DELETE deployments/old", "POST deployments/new"];
+    assertOrder(app, order[early ? 0 : 1], order[early ? 1 : 0]);
+  });
+}
+
+appTest("a renamed holder of a node port or a host port is pruned first", async (app, others) => {
+  const hostPort = 20_000 + Math.floor(Math.random() * 10_000);
+  const container = { ports: [{ containerPort: 80, hostPort }] };
+  await app.deploy([service("old", { type: "NodePort" }), workload("DaemonSet", "old", { container })]);
+  const { ports } = (await others.get(service("old"))).spec;
+
+  await app.converge([service("new", { type: "NodePort", ports }), workload("DaemonSet", "new", { container })]);
+  assertOrder(app, "DELETE services/old", "POST services/new");
+  assertOrder(app, "DELETE daemonsets/old", "POST daemonsets/new");
+});
+
+appTest("a quota that only a prune would free blocks the deploy, which names the switch", async (app, others) => {
+  await app.deploy([service("old")]);
+  await others.create(quota({ services: "1" }));
+  await others.untilRefused(service("new"), /exceeded quota/);
+
+  await app.refuses(app.deploy([service("new")]), /exceeded quota[^]*--prune-order=first/);
+  await app.converge([service("new")], { pruneOrder: "first" });
+});
+
+appTest("an object that left the app, or was made anew, since the plan is not pruned", async (app, others) => {
+  const [moved, remade] = [configMap("moved"), configMap("remade")];
+  await app.deploy([configMap("stays"), moved, remade]);
+  const confirm = async () => {
+    await others.patch(moved, { metadata: { labels: { "kapp.k14s.io/app": "1" } } });
+    await others.delete(remade);
+    await others.create(remade);
+  };
+  await app.deploy([configMap("stays")], { confirm });
+  assert.deepEqual([await others.has(moved), await others.has(remade)], [true, true]);
+});
+
+const frozen = (data: object) => object("v1 ConfigMap", "frozen", { immutable: true, data });
+const replacements = [
+  [job("setup"), job("setup", { container: { image: "" } }), job("setup", { container: { image: "example.test/b" } })],
+  [frozen({ a: "1" }), frozen({ "a b": "2" }), frozen({ a: "2" })],
+  [service("web"), service("web", { clusterIP: "None", ports: [{ port: 0 }] }), service("web", { clusterIP: "None" })],
+];
+for (const strategy of ["fallback-on-replace", "always-replace"]) {
+  appTest(`${strategy} deletes nothing unless the server would accept the new object`, async (app, others) => {
+    const version = (index: number) =>
+      replacements.map((row) => annotated(row[index], { "kapp.k14s.io/update-strategy": strategy }));
+    const uids = () => Promise.all(version(0).map((manifest) => others.uid(manifest)));
+    await app.deploy(version(0), { wait: false });
+    const originals = await uids();
+
+    await app.refuses(app.deploy(version(1)), /job\/setup[^]*configmap\/frozen[^]*service\/web/);
+    const unchecked = { serverDryRun: false, exitEarlyOnApplyError: false };
+    await fails(app.deploy(version(1), unchecked), /is invalid/);
+    assert.deepEqual(await uids(), originals);
+
+    await app.converge(version(2), { wait: false });
+    assert.deepEqual((await uids()).filter((uid) => originals.includes(uid)), []);
+  });
+}
+
+appTest("a Service is replaced with its own node port, but not with another's port or address", async (app, others) => {
+  const taken = (await others.create(service("neighbour", { type: "NodePort" }))).spec;
+  const web = (spec: object) => annotated(service("web", { type: "NodePort", ...spec }), REPLACEABLE);
+  await app.deploy([web({})]);
+  const { metadata: { uid }, spec: { ports } } = await others.get(web({}));
+  const always = (spec: object) => [annotated(web(spec), { "kapp.k14s.io/update-strategy": "always-replace" })];
+
+  await app.refuses(app.deploy(always({ ports: taken.ports })), /already allocated/);
+  await fails(app.deploy([web({ clusterIP: taken.clusterIP })], { applyTimeout: 1000 }), /already allocated/);
+  assert.equal((await others.get(web({})))?.metadata.uid, uid);
+
+  await app.converge(always({ ports }));
+  assert.notEqual(await others.uid(web({})), uid);
+});
+
+appTest("an immutable field without a replace strategy is refused with the remedy", async (app) => {
+  await app.deploy([frozen({ a: "1" })]);
+  await app.refuses(app.deploy([frozen({ a: "2" }), configMap("new")]), /immutable[^]*fallback-on-replace/);
+});
