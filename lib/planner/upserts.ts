@@ -11,6 +11,7 @@ import { withForcedUpdates } from "../plan/forced_updates.ts";
 import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import { labelAll } from "../plan/labels.ts";
+import { withoutDuplicates } from "../plan/placement.ts";
 import { definedKind } from "../plan/refusals.ts";
 import { isVersioned } from "../plan/versions.ts";
 import { uniqueNanoseconds } from "../app/record.ts";
@@ -79,7 +80,10 @@ export async function assessAll(
     newNamespaces,
     standIn,
   });
-  return entries.map((entry) => results.get(entry)!);
+  const assessments = entries.map((entry) => results.get(entry)!);
+  // A plain manifest may have the name that a versioned one has just been given.
+  if (versioned.length > 0) withoutDuplicates(assessments.map(({ change }) => change.manifest!));
+  return assessments;
 }
 
 function prepare(manifests: readonly Manifest[], live: LiveState, options: UpsertOptions): Entry[] {
