@@ -21,11 +21,10 @@ clusterTest("a deletion that is held names its finalizers, and a Namespace what 
 
   const remove = () => kapp(t, ["delete", "-a", "shop", "-y", "--wait-timeout=500ms"]);
   assert.equal((await remove()).code, 1);
-  await until(
-    "the Namespace reports",
-    async () =>
-      (await api.get(namespace(other))).status.conditions.some(({ reason }) => reason === "SomeFinalizersRemain"),
-  );
+  const reports = async () =>
+    (await api.get(namespace(other))).status.conditions.some(({ reason }) => reason === "SomeFinalizersRemain");
+  // The namespace controller gets to it only after the namespaces of the tests that have ended meanwhile.
+  await until("the Namespace reports", reports, { timeout: 300_000 });
   const report = await kapp(t, ["status", "-a", "shop"]);
   const deletion = await remove();
   assert.deepEqual([report.code, deletion.code], [1, 1]);

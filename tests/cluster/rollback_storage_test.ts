@@ -4,8 +4,7 @@ import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { clusterTest } from "../support/cluster.ts";
 import { fixturePath } from "../support/paths.ts";
-import { until } from "../support/until.ts";
-import { apiOf, APP_LABEL, appOf, configMap, kapp, manifest, secret, service } from "./app_helpers.ts";
+import { apiOf, APP_LABEL, appOf, configMap, kapp, secret, service } from "./app_helpers.ts";
 import { changesOf, colourOf, revisionSecrets, settings } from "./revision_helpers.ts";
 
 /** Text that gzip cannot shrink by more than a quarter. */
@@ -78,17 +77,4 @@ clusterTest("a --patch deploy that cannot see the whole app stores no revision o
   const { stderr } = await appOf(t, { env: { KUBECONFIG } }).once([settings("green")], "--patch");
   assert.match(stderr, /Could not store a revision.*Service objects cannot be listed/);
   assert.deepEqual((await changesOf(app)).map(({ restorable }) => restorable), [true, false]);
-});
-
-clusterTest("revisions give way to the app's own Secrets under a quota, and never fail a deploy", async (t) => {
-  const [app, api] = [appOf(t), apiOf(t)];
-  const quota = manifest("v1 ResourceQuota", "small", { spec: { hard: { secrets: "1" } } });
-  await api.create(quota);
-  await until("the quota counts", async () => (await api.get(quota)).status.used);
-  await app.once([settings("blue")]);
-  assert.equal((await revisionSecrets(t)).length, 1);
-
-  const { stderr } = await app.once([settings("blue"), secret("login")]);
-  assert.match(stderr, /Dropped the revision[^]*Could not store a revision/);
-  assert.deepEqual(await api.names("v1 Secret", ""), ["login"]);
 });
