@@ -74,3 +74,9 @@ appTest("a short or common value is hidden only in its Secret", async (app) => {
   assert.doesNotMatch(JSON.stringify(hidden.stringData ?? hidden.data), /5432|true/);
   assert.deepEqual(shown.data, data);
 });
+
+appTest("a Secret's values are hidden under a misspelt key too", async (app) => {
+  const misspelt = { ...secret("login", {}), stringdata: { password: NEW } };
+  await fails(app.diff([misspelt]), /unknown field "stringdata"/);
+  assertHidden(app.events);
+});

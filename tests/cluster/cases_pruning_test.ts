@@ -8,6 +8,7 @@ import {
   deployment,
   job,
   object,
+  podSpec,
   quota,
   REPLACEABLE,
   service,
@@ -142,3 +143,20 @@ appTest("an immutable field without a replace strategy is refused with the remed
   await app.deploy([frozen({ a: "1" })]);
   await app.refuses(app.deploy([frozen({ a: "2" }), configMap("new")]), /immutable[^]*fallback-on-replace/);
 });
+
+appTest(
+  "a replacement that exceeds the whole quota is refused, and one that will fit goes ahead",
+  async (app, others) => {
+    const pod = (cpu: string, name = "single") =>
+      annotated(
+        object("v1 Pod", name, { spec: podSpec({ container: { resources: { requests: { cpu } } } }) }),
+        REPLACEABLE,
+      );
+    await app.deploy([pod("1")], { wait: false });
+    await others.create(quota({ "requests.cpu": "1" }));
+    await others.untilRefused(pod("1", "second"), /exceeded quota/);
+
+    await app.refuses(app.deploy([pod("2")], { applyTimeout: 1000 }), /exceeded quota/);
+    await app.converge([pod("500m")], { wait: false });
+  },
+);

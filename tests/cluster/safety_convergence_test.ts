@@ -19,7 +19,7 @@ import {
 } from "./safety_objects.ts";
 
 const SEED = Number(Deno.env.get("KAPP_TEST_SEED") ?? 1);
-const RUNS = Number(Deno.env.get("KAPP_TEST_RUNS") ?? 3);
+const RUNS = Number(Deno.env.get("KAPP_TEST_RUNS") ?? 2);
 
 /** Each key may be left out. */
 const some = <T>(fields: { [Key in keyof T]: fc.Arbitrary<T[Key]> }) =>

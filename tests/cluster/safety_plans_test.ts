@@ -190,3 +190,11 @@ appTest("a Secret that a read-only plan could not prune is pruned by the next de
   await app.apply(plan);
   assert.deepEqual(await app.diff([settings("fast")]), ["delete Secret/retired"]);
 });
+
+appTest("a label: app's plan does not prune what a later deploy has updated", async (_app, others) => {
+  const app = await others.app({ name: `label:team=${others.unique("team")}` });
+  await app.deploy(BEFORE);
+  const plan = await app.save([settings("slow")]);
+  await app.deploy([settings("slow"), configMap("old", { key: "needed again" })]);
+  await app.refuses(app.apply(plan), /configmap\/old .*has been changed/);
+});
