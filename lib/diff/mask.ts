@@ -18,6 +18,8 @@ const COPIES = [KUBECTL_LAST_APPLIED, ANNOTATION.original];
 /** Annotations in which old releases of Carvel kapp left a diff of their object. */
 const DIFFS = [ANNOTATION.originalDiff, ANNOTATION.originalDiffFull];
 
+const SECRET_FIELDS = ["apiVersion", "kind", "metadata", "type", "immutable", "data", "stringData"];
+
 const HIDDEN_IN_TEXT = "(value not shown)";
 
 function copyIn(resource: Resource, name: string): JsonObject | undefined {
@@ -56,7 +58,7 @@ export class Masker {
     if (this.#seen.has(resource)) return;
     this.#seen.add(resource);
     this.#names.add(resource.metadata.name ?? "").add(resource.metadata.namespace ?? "");
-    if (matchingRules(this.#rules, resource).length > 0) this.#unread.push(resource);
+    if (this.#rulesFor(resource).length > 0) this.#unread.push(resource);
   }
 
   /** Remembers plain values that are secret wherever they are, such as those that were decrypted. */
@@ -72,7 +74,7 @@ export class Masker {
   resource(resource: Resource): Resource {
     this.learn(resource);
     this.#catchUp();
-    const rules = matchingRules(this.#rules, resource);
+    const rules = this.#rulesFor(resource);
     const masked = rules.length > 0 ? this.#withCopiesMasked(this.#numbered(resource, rules), rules) : resource;
     if (this.#secrets.size === 0) return masked;
 
@@ -88,6 +90,14 @@ export class Masker {
     return this.#inText.replace(text, { by: () => HIDDEN_IN_TEXT, except: this.#names });
   }
 
+  /** A Secret's values are as secret under a misspelt key, such as `stringdata`, as under the right one. */
+  #rulesFor(resource: Resource): PathRule[] {
+    const rules = matchingRules(this.#rules, resource);
+    if (!isSecret(resource)) return rules;
+    const strays = Object.keys(resource).filter((key) => !SECRET_FIELDS.includes(key));
+    return [...rules, ...strays.map((key) => ({ resourceMatchers: [], path: [key] }))];
+  }
+
   #remember(value: string): void {
     if (this.#secrets.has(value) || !isWorthHiding(value)) return;
     this.#secrets.add(value);
@@ -99,7 +109,7 @@ export class Masker {
   #catchUp(): void {
     for (const resource of this.#unread.splice(0)) {
       const copies = [resource, ...COPIES.map((name) => copyIn(resource, name) ?? {})];
-      for (const { path } of matchingRules(this.#rules, resource)) {
+      for (const { path } of this.#rulesFor(resource)) {
         const isEncoded = path[0] === (isSecret(resource) ? "data" : "binaryData");
         for (const value of scalarsIn(copies.flatMap((copy) => valuesAt(copy, path)))) {
           this.#remember((isEncoded ? decodedText(value) : undefined) ?? value);

@@ -6,6 +6,7 @@ import { jsonPatch } from "../diff/edits.ts";
 import { clusterIpsOf, nodePortsOf } from "../plan/exclusive.ts";
 import { withIdentity } from "../plan/history_annotations.ts";
 import { KIND } from "../plan/kinds.ts";
+import { couldFitQuota } from "../plan/quota.ts";
 import type { Refusal } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
@@ -104,7 +105,7 @@ function hasPath(value: Json | undefined, path: string): boolean {
 
 /**
  * Whether the server would create `body` once `live` is gone. AlreadyExists comes after all validation, so it means
- * yes. A quota counts the old object too, so its refusal says nothing.
+ * yes. A quota counts the old object too, so its refusal stands only if the new one could never fit.
  */
 export async function dryRunReplace(
   cluster: Cluster,
@@ -116,7 +117,7 @@ export async function dryRunReplace(
   if (error) return { verdict: "refused", refusal: refusalOf(error), error };
   const outcome = await dryRun(cluster, fresh, { ...options, verb: "create" });
   if (outcome.verdict === "accepted") return { verdict: "accepted" };
-  const fine = outcome.error.reason === "AlreadyExists" || /^[^:]*: exceeded quota/.test(outcome.refusal.message);
+  const fine = outcome.error.reason === "AlreadyExists" || couldFitQuota(outcome.refusal);
   return fine ? { verdict: "accepted" } : outcome;
 }
 

@@ -1,7 +1,8 @@
 // Plans that are made now and applied later, perhaps by another account.
 import { inBackground, mapLimited } from "../resource/concurrency.ts";
 import { dashList } from "../resource/errors.ts";
-import { describe, groupKind, keyOf } from "../resource/resource.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { annotation, describe, groupKind, keyOf } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Change, Plan } from "../plan/plan.ts";
 import { definedKind } from "../plan/refusals.ts";
@@ -135,6 +136,12 @@ async function reassess(
   const assessments = await mapLimited(changes, settings.applyConcurrency, async (saved): Promise<Assessment> => {
     const planned: Change = settings.wait ? saved : { ...saved, wait: "noop" };
     const current = live.get(keyOf(planned.ref));
+    if (
+      planned.op === "delete" && current &&
+      annotation(current, ANNOTATION.original) !== annotation(planned.live!, ANNOTATION.original)
+    ) {
+      fallen.push(`${describe(planned.ref)} has been deployed again`);
+    }
     if (!planned.manifest || planned.op === "exists") return { change: planned };
     const assessment = await revisit(planned, current, scope);
     const halfReplaced = tried && !current && mayReplace(planned);
