@@ -196,5 +196,5 @@ appTest("a label: app's plan does not prune what a later deploy has updated", as
   await app.deploy(BEFORE);
   const plan = await app.save([settings("slow")]);
   await app.deploy([settings("slow"), configMap("old", { key: "needed again" })]);
-  await app.refuses(app.apply(plan), /configmap\/old .*has been changed/);
+  await app.refuses(app.apply(plan), /configmap\/old .*has been deployed again/);
 });
