@@ -8,8 +8,8 @@ import { apiOf, APP_LABEL, appOf, configMap, K, namespace } from "./app_helpers.
 const EDITED = ["update ConfigMap/radio-playlist", "update Deployment/radio", "update Service/radio"];
 
 /**
- * `exact` is what --diff-against-last-applied=false plans under --compat. Carvel kapp also lists the objects whose only
- * difference is an empty `annotations`, so it counts 6, 2, 8, 5, 2 and 4.
+ * `exact` has the kinds that --diff-against-last-applied=false changes under --compat. Carvel kapp also lists a Job for
+ * its defaults, and objects whose only difference is an empty `annotations`.
  */
 const FIXTURES = [
   { folder: "web", name: "storefront", deletes: 7, exact: ["Deployment", "Secret", "Service"] },
@@ -78,7 +78,6 @@ async function takeOver({ app, api, create, items, owned, manifests }, { folder,
   await app.deploy(manifests);
   await app.unchanged(manifests, "--compat");
   for (const item of owned) assert.deepEqual(marksOf(await api.get(item)), marksOf(item));
-  await app.delete();
 }
 
 /** All that Carvel kapp reads from an object on its next deploy. */
@@ -87,7 +86,9 @@ function marksOf({ metadata: { name, labels, annotations }, spec }) {
   return { name, labels, marks: Object.fromEntries(marks), selector: spec?.selector };
 }
 
+/** Deploys the manifests from nothing under the same label, and compares that with what Carvel kapp wrote. */
 async function handBack({ app, api, create, items: [record], owned, manifests }, { folder, flags }) {
+  await app.delete();
   const theirs = JSON.parse(record.data.spec);
   const blank = { labelKey: theirs.labelKey, labelValue: theirs.labelValue, usedGKs: [] };
   await create({ ...record, data: { spec: JSON.stringify(blank) } });
@@ -104,7 +105,7 @@ async function handBack({ app, api, create, items: [record], owned, manifests },
     const [ours, expected] = [marksOf(await api.get(item)), marksOf(item)];
     // The hash covers the address that the server chose.
     if (/^\d/.test(item.spec?.clusterIP)) {
-      delete ours.marks[`${K}original-diff-md5`], delete expected.marks[`${K}original-diff-md5`];
+      for (const { marks } of [ours, expected]) delete marks[`${K}original-diff-md5`];
     }
     assert.deepEqual(ours, expected);
   }
@@ -114,7 +115,6 @@ async function handBack({ app, api, create, items: [record], owned, manifests },
   assert.deepEqual(stored.metadata.labels, record.metadata.labels);
   const change = await api.get(configMap(JSON.parse(stored.data.spec).lastChangeName));
   assert.equal(timeless(change.data.spec), timeless(JSON.stringify(theirs.lastChange)));
-  await app.delete();
 }
 
 clusterTest("apps that Carvel kapp deployed are taken over, and can be handed back", async (t) => {

@@ -126,3 +126,8 @@ clusterTest("another app takes over the newest version, and overwrites none", as
   await old.delete();
   assert.deepEqual(await api.names("v1 ConfigMap"), ["settings-ver-2", "settings-ver-3"]);
 });
+
+clusterTest("a manifest whose name clashes with a version is refused before any write", async (t) => {
+  assert.match((await appOf(t).fails([settings("1"), configMap("settings-ver-1")])).text, /configmap\/settings-ver-1/);
+  assert.deepEqual(await apiOf(t).names("v1 ConfigMap", ""), ["kube-root-ca.crt"]);
+});

@@ -12,6 +12,7 @@ const OPTIONS = { exclusive: true, ...needsShared("manifests") };
 async function lifeCycle(t, name, { owned, env, flags = [], rerun = [] }) {
   const [app, manifests] = [appOf(t, { name, env }), sharedPath("manifests", name)];
   await app.once(manifests, ...flags);
+  // The only app with Jobs has a namespace of its own name.
   await until("finished Jobs are gone", async () => (await apiOf(t, name).names("batch/v1 Job")).length === 0);
   assert.deepEqual((await app.plan(manifests, ...flags)).changes, rerun);
   assert.deepEqual((await kapp(t, ["list"], { env })).rows.map((row) => [row.name, row.last_change_successful]), [[

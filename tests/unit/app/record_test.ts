@@ -48,7 +48,7 @@ Deno.test("readRecord() refuses what names no label, which would select everythi
   }
 });
 
-Deno.test("a record reads back as it was written", () => {
+Deno.test("a record reads back as it was written", async () => {
   const text = fc.string({ minLength: 1 });
   const some = (item) => fc.array(item, { minLength: 1, maxLength: 3 });
   const lastChange = fc.record(
@@ -67,7 +67,7 @@ Deno.test("a record reads back as it was written", () => {
     assert.equal(writeRecordSpec(value), JSON.stringify(value));
     assert.equal(JSON.stringify(readRecord(stored(writeRecordSpec(value))).spec), JSON.stringify(value));
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 Deno.test("inUse() sorts by group and name run together, so core kinds come first and core v1 last", () => {

@@ -24,7 +24,7 @@ class Pairwise {
   }
 }
 
-Deno.test("the graph orders changes as a pairwise model does, cycles included", () => {
+Deno.test("the graph orders changes as a pairwise model does, cycles included", async () => {
   const property = fc.property(scenario, ({ groups, required, rounds }) => {
     const resolve = (link) => ({ ...link, group: `g${link.group}`, members: groups[link.group] });
     const [graph, model] = [new GraphBuilder(COUNT), new Pairwise()];
@@ -49,7 +49,7 @@ Deno.test("the graph orders changes as a pairwise model does, cycles included", 
     assert.equal(graph.findCycle(), undefined);
     assert.deepEqual(waits(graph.build(), COUNT), waits(model, COUNT));
   });
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  await fc.assert(property, { seed: 1, numRuns: 1500 });
 });
 
 Deno.test("a rule between two groups costs edges for the sum of their sizes", () => {

@@ -80,7 +80,7 @@ Deno.test("orderChanges() names the path of a cycle, even one within a single gr
   assert.throws(() => order([create(grouped("a", "upsert after upserting a"))]), /Detected cycle/);
 });
 
-Deno.test("whatever the rules, the graph has no cycle, and a late prune waits for every upsert", () => {
+Deno.test("whatever the rules, the graph has no cycle, and a late prune waits for every upsert", async () => {
   const group = fc.constantFrom("a", "b", "c");
   const rule = fc.tuple(
     ...[["upsert", "delete"], ["before", "after"], ["upserting", "deleting"]].map((words) => fc.constantFrom(...words)),
@@ -112,7 +112,7 @@ Deno.test("whatever the rules, the graph has no cycle, and a late prune waits fo
       if (!needed) assert.ok(nodes("create").every((upsert) => pairs.includes(`${prune}>${upsert}`)));
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 400 });
+  await fc.assert(property, { seed: 1, numRuns: 400 });
 });
 
 Deno.test("groupName() fills in placeholders, and refuses unknown or empty ones", () => {
