@@ -13,6 +13,7 @@ const CRD = manifest("apiextensions.k8s.io/v1 CustomResourceDefinition", "widget
 const WIDGET = manifest("shop.example/v1 Widget", "w");
 const NAMESPACE = namespace("shop", { meta });
 const ROLE = manifest("rbac.authorization.k8s.io/v1 Role", "r");
+const CLUSTER_ROLE = manifest("rbac.authorization.k8s.io/v1 ClusterRole", "r", { meta });
 const BINDING = manifest("rbac.authorization.k8s.io/v1 RoleBinding", "b");
 const CLASS = manifest("storage.k8s.io/v1 StorageClass", "fast", { meta });
 const CLAIM = manifest("v1 PersistentVolumeClaim", "data");
@@ -66,6 +67,11 @@ const cases = [
     LAST,
   ],
   ["a handover's giver first", [remove(WEB), create(ROLE)], ["1>0"], { ...LAST, handovers: [{ from: 0, to: 1 }] }],
+  [
+    "an aggregated ClusterRole's deletion before its parts', or its controller would create it again",
+    [CLUSTER_ROLE, { ...CLUSTER_ROLE, aggregationRule: { clusterRoleSelectors: [] } }].map(remove),
+    ["0>1"],
+  ],
   ["the record's Namespace last", [NAMESPACE, MAP].map(remove), ["0>1"], { last: [0] }],
 ];
 for (const [name, changes, expected, options] of cases) {
