@@ -14,13 +14,14 @@ import { isVersioned, liveVersions, splitVersion, type Version, versionName } fr
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { type App, appsByLabel } from "../app/app.ts";
 import { discoverFor } from "../app/broken_apis.ts";
+import type { ListMemo } from "../app/lister.ts";
 import { usedKinds } from "../app/record.ts";
-import { findObjects, type Found } from "../app/search.ts";
+import { findObjects, type Found, listAhead } from "../app/search.ts";
 import { lookUp, readableType } from "./lookup.ts";
 import { checkOwnership, type Pair, rivalLabel } from "./ownership.ts";
 
 /** The app being deployed. A new one has a label and no record yet. */
-export type Target = App & { label: AppLabel; isNew: boolean };
+export type Target = App & { label: AppLabel; isNew: boolean; /** Good for one plan. */ memo?: ListMemo };
 
 export type LiveState = Omit<Found, "searched"> & {
   /** The target, under its old label if it turns out to be an app whose record was lost. */
@@ -130,6 +131,29 @@ async function reclaim(
   return accounted ? { ...state, target: old } : undefined;
 }
 
+/** Controllers make ReplicaSets and Pods by the thousand, so the few that matter to a deploy are fetched by name. */
+const NUMEROUS: readonly string[] = [KIND.replicaSet, KIND.pod];
+
+/** Starts listing the kinds that the app had at its last deploy, which needs no manifests. */
+export async function withListsAhead(
+  cluster: Cluster,
+  target: Target,
+  { settings, signal }: Pick<LiveOptions, "settings" | "signal">,
+): Promise<Target> {
+  const kinds = target.record && usedKinds(target.record.spec)?.filter((kind) => !NUMEROUS.includes(kind));
+  if (!kinds) return target;
+  // The search itself reports what goes wrong.
+  const memo = await listAhead(cluster, target, {
+    ...settings,
+    ignoreFailingApiServices: true,
+    kinds,
+    bodies: () => true,
+    emit: () => {},
+    signal,
+  });
+  return { ...target, memo };
+}
+
 async function findOwn(cluster: Cluster, resources: readonly Resource[], options: LiveOptions): Promise<Found> {
   const { target, settings, emit, signal } = options;
   const wanted = resources.map(refOf);
@@ -143,11 +167,19 @@ async function findOwn(cluster: Cluster, resources: readonly Resource[], options
   const touchesTransients = settings.applyIgnored || settings.waitIgnored;
   const kinds = recorded && !settings.listAllKinds ? [...recorded, ...touchesTransients ? [KIND.pod] : []] : undefined;
   const wantedKinds = new Set(wanted.map(groupKind));
-  // Controllers make ReplicaSets and Pods by the thousand, so the few that matter here are fetched by name.
   const whole = (kind: string): boolean =>
-    kind !== KIND.replicaSet && (wantedKinds.has(kind) || (kind !== KIND.pod && Boolean(recorded?.includes(kind))));
+    kind !== KIND.replicaSet &&
+    (wantedKinds.has(kind) || (!NUMEROUS.includes(kind) && Boolean(recorded?.includes(kind))));
   const bodies = (type: ResourceType): boolean => whole(groupKind(type));
-  const found = await findObjects(cluster, target, { ...settings, kinds, wanted, bodies, emit, signal });
+  const found = await findObjects(cluster, target, {
+    ...settings,
+    kinds,
+    wanted,
+    bodies,
+    memo: target.memo,
+    emit,
+    signal,
+  });
 
   const wantedKeys = new Set(wanted.map(keyOf));
   const matters = (live: Resource): boolean => touchesTransients || isOwned(live) || wantedKeys.has(keyOf(live));

@@ -1,7 +1,7 @@
-import { inBackground } from "../resource/concurrency.ts";
 import { inContext, KappError, messageOf } from "../resource/errors.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
+import { type Target, withListsAhead } from "../planner/live_state.ts";
 import { ApplyError, WaitError } from "../apply/errors.ts";
 import { converge } from "./converge.ts";
 import { readInput } from "./planning.ts";
@@ -9,19 +9,24 @@ import { Run, withDefaults } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
 import type { DeployOptions, RunResult } from "./types.ts";
 
+/** After slow input, such as a pipe, what was read before it is read again. */
+const FRESH_FOR = 3000;
+
 /** Makes an app match its manifests: plans, shows the plan, asks, applies, waits and prunes. */
 export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunResult> {
   const run = new Run(options);
   const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
   return run.guard(async () => {
-    const opening = inBackground(openTarget(cluster, options.app, { run, settings, waits: false }));
+    const open = (): Promise<Target> => openTarget(cluster, options.app, { run, settings, waits: false });
+    const opening = open();
     warmUp(cluster, run);
-    const input = await readInput(options, run).catch(async (error) => {
-      await opening;
-      throw error;
-    });
+    // Parsing holds the event loop, so it is done while the server works on the lists.
+    const early = await withListsAhead(cluster, await opening, { settings, signal: run.signal });
+    const listedAt = performance.now();
+    const input = await readInput(options, run);
+    const target = performance.now() - listedAt < FRESH_FOR ? early : await open();
     try {
-      return await converge(cluster, await opening, { ...options, run, input, settings });
+      return await converge(cluster, target, { ...options, run, input, settings });
     } catch (error) {
       const wroteSomething = error instanceof ApplyError || error instanceof WaitError;
       if (!settings.rollbackOnFailure || !wroteSomething || run.signal.aborted) throw error;

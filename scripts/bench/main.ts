@@ -6,7 +6,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { bundleCommand } from "../build/bundle.ts";
+import { compileForHost } from "../build/compile.ts";
 import { commandFrom, wholeNumber } from "../harness/command.ts";
 import { openStage } from "../harness/stage.ts";
 import { KUBERNETES_MINOR } from "../sandbox/program_catalog.ts";
@@ -14,7 +14,7 @@ import { ensurePrograms } from "../sandbox/programs.ts";
 import { runScript, SandboxError } from "../sandbox/sandbox_error.ts";
 import { RESOURCES, type Scenario } from "./bench.ts";
 import { planning, smallApp, startUp } from "./client_costs.ts";
-import { denoRun, helmContender, kappContender } from "./contenders.ts";
+import { helmContender, kappContender } from "./contenders.ts";
 import { cutLink, limitedAccount, manyDefinitions, manyNamespaces, oldReplicaSets } from "./handicaps.ts";
 import { measure } from "./measure.ts";
 import { large, local, remote } from "./races.ts";
@@ -63,7 +63,7 @@ await runScript(async () => {
   };
 
   using cleanUps = new DisposableStack();
-  const command = values.command ? commandFrom(values.command) : await bundled(cleanUps);
+  const command = values.command ? commandFrom(values.command) : await compiled(cleanUps);
   console.log(
     `Kubernetes ${KUBERNETES_MINOR}, Deno ${Deno.version.deno}, ${Deno.build.target}, ${availableParallelism()} cores ` +
       `shared with the cluster. Runs for each median: ${settings.runs}.`,
@@ -85,10 +85,10 @@ await runScript(async () => {
   return failures > 0 ? 1 : 0;
 });
 
-/** The command for a fresh bundle of the checkout, which is what users run. */
-async function bundled(cleanUps: DisposableStack): Promise<string[]> {
+/** A fresh binary of the checkout, which is what users run. */
+async function compiled(cleanUps: DisposableStack): Promise<string[]> {
   const dir = Deno.makeTempDirSync({ prefix: "kapp-bench-" });
   cleanUps.defer(() => Deno.removeSync(dir, { recursive: true }));
-  await bundleCommand(join(dir, "kapp.js"));
-  return denoRun(join(dir, "kapp.js"));
+  await compileForHost(join(dir, "kapp"));
+  return [join(dir, "kapp")];
 }

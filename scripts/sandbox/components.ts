@@ -53,6 +53,8 @@ export function componentCommands({ programs, ports }: SandboxSettings): Record<
       "--root-ca-file=ca.crt",
       "--kube-api-qps=500",
       "--kube-api-burst=1000",
+      // Every test leaves a namespace to delete, and a test of deletion must not wait behind them all.
+      "--concurrent-namespace-syncs=30",
       // The simulated node sends no heartbeat, for which this controller would evict its pods.
       "--controllers=*,-node-lifecycle-controller",
     ],
