@@ -2,8 +2,7 @@
  * The benchmark's app: a shop of identical services, ten resources each.
  * `deno run scripts/workload.ts RESOURCES [REVISION]` prints it.
  */
-// @ts-types="@types/js-yaml"
-import { dump } from "js-yaml";
+import { dump } from "../lib/yaml/js_yaml.ts";
 
 const RESOURCES_PER_SERVICE = 10;
 

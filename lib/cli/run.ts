@@ -98,12 +98,21 @@ async function execute(invocation: Invocation): Promise<void> {
   }
   if (flags.bool("debug")) await traceCommand(invocation);
 
+  if (flags.has("namespace")) seedTls();
   const action = await command.load!();
   signal.throwIfAborted();
   if (!command.writes) return await unlessAborted(Promise.resolve(action(invocation)), [signal]);
   signal.addEventListener("abort", () => output.notice("Stopping and cleaning up. Interrupt again to exit at once."));
   await action(invocation);
   signal.throwIfAborted();
+}
+
+/**
+ * The runtime's TLS library takes some 60 ms to gather entropy on first use. Making an EC key has it do that on another
+ * thread, while the command's modules load.
+ */
+function seedTls(): void {
+  crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, false, ["sign"]).catch(() => {});
 }
 
 async function traceCommand({ output, cleanups }: Invocation): Promise<void> {

@@ -1,9 +1,12 @@
+import { pause } from "../resource/concurrency.ts";
 import { YamlError } from "../yaml/errors.ts";
 import type { Tally } from "../yaml/limits.ts";
-import { BAD_SEPARATOR, readYamlDocuments, type YamlDocument } from "../yaml/read.ts";
+import { BAD_SEPARATOR, eachYamlDocument, type YamlDocument } from "../yaml/read.ts";
 import type { Candidate, Report } from "./problems.ts";
 
 export type Document = Candidate & Pick<YamlDocument, "text">;
+
+const SLICE = 8;
 
 /** Other things that get saved or served under a manifest's name. */
 const IMPOSTORS: [RegExp, string][] = [
@@ -17,23 +20,37 @@ export function describeYamlError({ message, reason, line }: YamlError, source: 
   return `error converting YAML to JSON: yaml: ${message} (${source})`;
 }
 
+type Reading = Report & { source: string; tally?: Tally };
+
 /** The documents of `text` that can be read. The others are reported. */
-export function documentsOf(
-  text: string,
-  { source, problems, onWarning, tally }: Report & { source: string; tally?: Tally },
-): Document[] {
+export function* documentsOf(text: string, { source, problems, onWarning, tally }: Reading): Generator<Document> {
   const onError = (error: YamlError) => problems.add(describeYamlError(error, source));
   try {
     const impostor = IMPOSTORS.find(([pattern]) => pattern.test(text));
     if (impostor) throw new YamlError(impostor[1]);
-    return readYamlDocuments(text, {
+    const documents = eachYamlDocument(text, {
       tally,
       onError,
       onWarning: ({ line, message }) => onWarning?.(`In ${source}, line ${line}: ${message}`),
-    }).map(({ index, line, ...document }) => ({ ...document, origin: { source, document: index, line } }));
+    });
+    for (const { index, line, ...document } of documents) {
+      yield { ...document, origin: { source, document: index, line } };
+    }
   } catch (error) {
     if (!(error instanceof YamlError)) throw error;
     onError(error);
-    return [];
   }
+}
+
+/** The same, with pauses in which a connection that is being set up meanwhile can make its next move. */
+export async function documentsInSlices(text: string, reading: Reading): Promise<Document[]> {
+  const documents: Document[] = [];
+  let sliceEnd = performance.now() + SLICE;
+  for (const document of documentsOf(text, reading)) {
+    documents.push(document);
+    if (performance.now() < sliceEnd) continue;
+    await pause(0);
+    sliceEnd = performance.now() + SLICE;
+  }
+  return documents;
 }

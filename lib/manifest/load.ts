@@ -4,7 +4,7 @@ import { decodeText } from "../yaml/decode.ts";
 import { YamlError } from "../yaml/errors.ts";
 import { newTally, type Tally } from "../yaml/limits.ts";
 import { isEjson, sopsMac } from "./ciphertext.ts";
-import { describeYamlError, type Document, documentsOf } from "./documents.ts";
+import { describeYamlError, type Document, documentsInSlices } from "./documents.ts";
 import type { EjsonKeyOptions } from "./ejson_key.ts";
 import { manifestsOf, throwProblems } from "./objects.ts";
 import { type Candidate, Problems, type Report } from "./problems.ts";
@@ -47,7 +47,7 @@ async function loadFile(source: Source, context: Context): Promise<LoadedFile | 
   const text = await textOf(source);
   // A command that failed before its `>` or `|` leaves this, and what it should have written would be pruned.
   if (!/\S/.test(text)) context.onWarning?.(`Nothing was read from ${label}: it is empty`);
-  const documents = documentsOf(text, { ...context, source: label });
+  const documents = await documentsInSlices(text, { ...context, source: label });
   const stray = foundAs && strayFile(foundAs, documents.map(({ value }) => value));
   if (stray) {
     if (!stray.skip) throw new InputError(`Reading ${label}: ${stray.reason}`);

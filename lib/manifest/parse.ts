@@ -16,7 +16,7 @@ export function parseManifests(
   { source, onWarning }: { source: string; onWarning?: (text: string) => void },
 ): Manifest[] {
   const report = { problems: new Problems(), onWarning };
-  const manifests = documentsOf(text, { ...report, source }).flatMap((document) => manifestsOf(document, report));
+  const manifests = [...documentsOf(text, { ...report, source })].flatMap((document) => manifestsOf(document, report));
   throwProblems(report, manifests);
   return manifests;
 }

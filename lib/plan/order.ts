@@ -1,13 +1,14 @@
 import { append } from "../resource/collections.ts";
 import { inContext, InputError } from "../resource/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
-import { describe, type Resource } from "../resource/resource.ts";
+import { describe, groupKind, type Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { matchesAny } from "../rules/matchers.ts";
 import { annotationFamily, groupName, parseChangeRule } from "./change_rules.ts";
 import type { ChangeGraph } from "./events.ts";
 import type { Handover } from "./exclusive.ts";
 import { GraphBuilder, type Link } from "./graph.ts";
+import { KIND } from "./kinds.ts";
 import { type Change, isUpsert } from "./plan.ts";
 
 export type Ordering = {
@@ -63,7 +64,7 @@ export function orderChanges(changes: readonly Change[], options: OrderOptions):
   for (const node of deletions) {
     if (!needed.has(node)) graph.require({ node, direction: "after", group: "all upserts", members: staying });
   }
-  graph.prefer(byDefault);
+  graph.prefer([...aggregatesFirst(subjects), ...byDefault]);
 
   const userLinks = [...required.filter((link) => !link.builtIn), ...byUser, ...handedOver];
   return {
@@ -71,6 +72,14 @@ export function orderChanges(changes: readonly Change[], options: OrderOptions):
     dependent: dependants(userLinks),
     earlyPrunes: new Set(deletions.filter((node) => needed.has(node))),
   };
+}
+
+/** If the roles that it gathers went first, its controller's next write could create an aggregated ClusterRole again. */
+function aggregatesFirst(subjects: readonly Subject[]): Link[] {
+  const roles = subjects.filter(({ sort, resource }) => sort === "delete" && groupKind(resource) === KIND.clusterRole);
+  const members = roles.filter(({ resource }) => !resource.aggregationRule).map(({ node }) => node);
+  return roles.filter(({ resource }) => resource.aggregationRule)
+    .map(({ node }) => ({ node, direction: "before", group: "deleting cluster roles", members }));
 }
 
 function dependants(links: readonly Link[]): Set<number> {

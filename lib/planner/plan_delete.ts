@@ -16,6 +16,9 @@ import type { App } from "../app/app.ts";
 import { findObjects } from "../app/search.ts";
 import { planDeletions } from "./deletions.ts";
 
+/** A Namespace's conditions say what holds it, and a ClusterRole's aggregation rule orders its deletion. */
+const READ_WHOLE: readonly string[] = [KIND.namespace, KIND.clusterRole];
+
 export type DeletePlan = ChangeSet & {
   /** The apps of which a filter spares something, and whose records therefore stay. */
   partial: App[];
@@ -36,7 +39,7 @@ export type DeleteRequest = CallOptions & {
 export async function planDelete(cluster: Cluster, request: DeleteRequest): Promise<DeletePlan> {
   const { apps, settings, emit, signal } = request;
   const bodies = (type: ResourceType): boolean =>
-    request.bodies || hasBuiltInReadiness(type) || groupKind(type) === KIND.namespace;
+    request.bodies || hasBuiltInReadiness(type) || READ_WHOLE.includes(groupKind(type));
   const found = await Promise.all(apps.map((app) => findObjects(cluster, app, { ...settings, bodies, emit, signal })));
   checkListed(found.flatMap((some) => some.unlisted), request);
 

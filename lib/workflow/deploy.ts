@@ -1,3 +1,4 @@
+import { inBackground } from "../resource/concurrency.ts";
 import { inContext, KappError, messageOf } from "../resource/errors.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
@@ -10,7 +11,7 @@ import { openTarget, warmUp } from "./target.ts";
 import type { DeployOptions, RunResult } from "./types.ts";
 
 /** After slow input, such as a pipe, what was read before it is read again. */
-const FRESH_FOR = 3000;
+const FRESH_FOR = 5000;
 
 /** Makes an app match its manifests: plans, shows the plan, asks, applies, waits and prunes. */
 export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunResult> {
@@ -18,13 +19,16 @@ export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunRes
   const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
   return run.guard(async () => {
     const open = (): Promise<Target> => openTarget(cluster, options.app, { run, settings, waits: false });
-    const opening = open();
+    const began = performance.now();
+    const opening = inBackground(
+      open().then((target) => withListsAhead(cluster, target, { settings, signal: run.signal })),
+    );
     warmUp(cluster, run);
-    // Parsing holds the event loop, so it is done while the server works on the lists.
-    const early = await withListsAhead(cluster, await opening, { settings, signal: run.signal });
-    const listedAt = performance.now();
-    const input = await readInput(options, run);
-    const target = performance.now() - listedAt < FRESH_FOR ? early : await open();
+    const input = await readInput(options, run).catch(async (error) => {
+      await opening;
+      throw error;
+    });
+    const target = await (performance.now() - began < FRESH_FOR ? opening : open());
     try {
       return await converge(cluster, target, { ...options, run, input, settings });
     } catch (error) {

@@ -36,7 +36,7 @@ export type RunOptions = {
 
 export type DeployOptions = RunOptions & {
   app: AppRef;
-  /** A function is called while the app's objects are being listed. */
+  /** A function is called while the first requests are in flight. */
   manifests: Manifest[] | (() => Promise<Manifest[]>);
   settings?: Partial<DeploySettings>;
   /** Gets the record's JSON after applying, well or not, and also when nothing is applied. */

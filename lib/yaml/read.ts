@@ -91,11 +91,15 @@ function readDocument(chunk: Chunk, index: number, options: ReadOptions): YamlDo
 
 /** The documents of a YAML stream, or the objects of a JSON stream. Throws `YamlError`. */
 export function readYamlDocuments(text: string, options: ReadOptions = {}): YamlDocument[] {
+  return [...eachYamlDocument(text, options)];
+}
+
+/** The same, each read only when it is asked for. */
+export function* eachYamlDocument(text: string, options: ReadOptions = {}): Generator<YamlDocument> {
   // Files joined with `cat` have a byte order mark where each began.
   const plain = text.replace(/\r\n?/g, "\n").replace(/(?<![^\n])\ufeff+/g, "");
   const shared = { ...options, tally: options.tally ?? newTally() };
   chargeText(shared.tally, plain);
-  const documents: YamlDocument[] = [];
   let index = 0;
   for (const whole of splitDocuments(plain)) {
     for (const chunk of whole.badMarker ? [whole] : splitJsonStream(whole)) {
@@ -104,14 +108,13 @@ export function readYamlDocuments(text: string, options: ReadOptions = {}): Yaml
       }
       try {
         const document = readDocument(chunk, index, shared);
-        if (document) documents.push(document);
+        if (document) yield document;
       } catch (error) {
         if (!(error instanceof YamlError && options.onError)) throw error;
         options.onError(error);
       }
     }
   }
-  return documents;
 }
 
 /** The document of a text that should hold one, or `undefined` if it is empty. Throws `YamlError`. */

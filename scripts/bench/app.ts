@@ -1,7 +1,6 @@
 /** The apps that the benchmark deploys, and their files. */
 import { join } from "node:path";
-// @ts-types="@types/js-yaml"
-import { dump } from "js-yaml";
+import { dump } from "../../lib/yaml/js_yaml.ts";
 import type { KubeObject } from "../harness/objects.ts";
 import { workload } from "../workload.ts";
 

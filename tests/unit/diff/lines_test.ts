@@ -27,13 +27,13 @@ function changedLines(before, after, options) {
   return lines.filter(({ kind }) => kind !== "same").length;
 }
 
-Deno.test("diffLines() always holds both sides", () => {
+Deno.test("diffLines() always holds both sides", async () => {
   const line = fc.oneof(fc.constantFrom("a", "b"), fc.nat(400).map(String));
   const lines = fc.array(line, { maxLength: 700, size: "max" });
   const property = fc.property(lines, lines, (before, after) => {
     assert.ok(changedLines(before, after) <= changedLines(before, after, { anchored: true }));
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
 const schema = Array.from({ length: 20_000 }, (_, i) => i % 4 ? `type: ${i % 7}` : `field${i}:`);

@@ -20,7 +20,7 @@ for (const text of ["", ".", "..", "a/b", "../secrets/x", "%2e%2e"]) {
   });
 }
 
-Deno.test("a name is either refused or is exactly the last segment that the server sees", () => {
+Deno.test("a name is either refused or is exactly the last segment that the server sees", async () => {
   const names = fc.string({ unit: fc.constantFrom(..."./%?#\\ \n\0a2eé") });
   const property = fc.property(names, (name) => {
     let path;
@@ -32,7 +32,7 @@ Deno.test("a name is either refused or is exactly the last segment that the serv
     const seen = decodeURIComponent(new URL(path, "https://cluster.test").pathname);
     assert.deepEqual(seen.split("/"), ["", "api", "v1", "namespaces", "shop", "configmaps", name]);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 Deno.test("query() escapes values and leaves out what is not set", () => {

@@ -36,7 +36,7 @@ Deno.test("parseDuration() refuses the rest in Go's words", () => {
   ) assert.throws(() => parseDuration(text), { name: "InputError", message });
 });
 
-Deno.test("a formatted duration reads back as itself", () => {
+Deno.test("a formatted duration reads back as itself", async () => {
   const roundTrip = fc.property(fc.integer(), (value) => parseDuration(formatDuration(value)) === value);
-  fc.assert(roundTrip, { seed: 1 });
+  await fc.assert(roundTrip, { seed: 1 });
 });

@@ -38,7 +38,7 @@ Deno.test("batchesOf() refuses a cycle rather than hiding its changes", () => {
   assert.throws(() => batchesOf(plan("ab", { waitsFor: [[1], [0]] })), /no cycle/);
 });
 
-Deno.test("batchesOf() keeps exactly the order that the graph has", () => {
+Deno.test("batchesOf() keeps exactly the order that the graph has", async () => {
   const reach = (edges, node) => edges(node).flatMap((next) => [next, ...reach(edges, next)]);
   const pairs = fc.array(fc.tuple(fc.nat(9), fc.nat(9)), { maxLength: 16 });
   const ranks = fc.shuffledSubarray([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], { minLength: 10 });
@@ -56,7 +56,7 @@ Deno.test("batchesOf() keeps exactly the order that the graph has", () => {
       }
     });
   });
-  fc.assert(property, { seed: 7, numRuns: 300 });
+  await fc.assert(property, { seed: 7, numRuns: 300 });
 });
 
 Deno.test("columnsOf() takes a long edge through a lane of its own, level with where it starts", () => {
