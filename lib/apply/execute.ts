@@ -7,9 +7,10 @@ import { type Change, type ChangeSet, destroys } from "../plan/plan.ts";
 import { PRUNE_HINT } from "../planner/errors.ts";
 import { untilDone, type WriteScope, type Written } from "./attempts.ts";
 import { type Awaited, RUNS_TO_COMPLETION } from "./awaited.ts";
-import { together } from "./errors.ts";
+import { ApplyError, together } from "./errors.ts";
 import { Progress } from "./progress.ts";
 import { remove } from "./removal.ts";
+import { restore } from "./restore.ts";
 import { revisit } from "./revisit.ts";
 import type { ApplyScope } from "./scope.ts";
 import { Upsert } from "./upsert.ts";
@@ -178,6 +179,9 @@ class Execution {
     try {
       await this.#waiter.prepare(change);
       return await untilDone(attempt, { ...this.#scope, mustFinish, onRetry });
+    } catch (error) {
+      if (upsert?.lost && error instanceof ApplyError) await restore(upsert.lost, this.#scope);
+      throw error;
     } finally {
       this.#writing--;
     }

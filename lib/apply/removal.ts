@@ -11,8 +11,8 @@ import { unavailableError } from "../app/broken_apis.ts";
 import { isConflict } from "../app/retry.ts";
 import { readableType } from "../planner/lookup.ts";
 import { TryAgain, type WriteScope, type Written } from "./attempts.ts";
-import { ApplyError, describeFailure } from "./errors.ts";
-import { transientFailure } from "./transient.ts";
+import { describeFailure } from "./errors.ts";
+import { failedWrite } from "./failed_write.ts";
 
 /** One attempt. It is safe to repeat, since every write is tied to the object's UID. */
 export async function remove(change: Change, scope: WriteScope): Promise<Written> {
@@ -29,8 +29,7 @@ export async function remove(change: Change, scope: WriteScope): Promise<Written
   } catch (error) {
     const doing = change.strategy === "orphan" ? "Orphaning" : "Deleting";
     if (isConflict(error)) throw new TryAgain(describeFailure(doing, change.ref, error as Error), { quiet: true });
-    throw transientFailure(error, { doing, ref: change.ref }) ??
-      (isApiError(error) ? new ApplyError(describeFailure(doing, change.ref, error), { cause: error }) : error);
+    throw await failedWrite(error, { doing, change, scope });
   }
 }
 

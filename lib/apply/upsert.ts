@@ -1,28 +1,23 @@
 // Creates, updates or replaces one object, planning it again whenever the server says that it has moved on.
 import { ANNOTATION } from "../resource/names.ts";
-import { annotation, describe, groupKind, refOf, type Resource, withMetadata } from "../resource/resource.ts";
-import { isCustomResource } from "../rules/matchers.ts";
+import { annotation, describe, refOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { jsonPatch } from "../diff/edits.ts";
 import { strip } from "../diff/strip.ts";
 import { generatedName } from "../plan/generated_name.ts";
 import { withHistory } from "../plan/history_annotations.ts";
-import { KIND } from "../plan/kinds.ts";
 import type { Change } from "../plan/plan.ts";
-import { isAboutLimits, isAboutQuota } from "../plan/refusals.ts";
-import { mayReplace, replaceHint } from "../plan/strategies.ts";
+import { editsOf } from "../plan/sides.ts";
+import { mayReplace } from "../plan/strategies.ts";
 import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
-import { type ApiError, isApiError } from "../kube/errors.ts";
+import { ApiError, isApiError } from "../kube/errors.ts";
 import { isAlreadyExists, isConflict, isInDoubt } from "../app/retry.ts";
-import { dryRunReplace, fieldValidation, refusalOf } from "../planner/dry_run.ts";
-import { isAboutImmutability } from "../planner/errors.ts";
+import { dryRunReplace, fieldValidation } from "../planner/dry_run.ts";
 import { TryAgain, typeFor, type WriteScope, type Written } from "./attempts.ts";
 import { ApplyError, ConflictError, describeFailure } from "./errors.ts";
 import { recordHistory } from "./history_write.ts";
 import { revisit, stillStands } from "./revisit.ts";
-import { transientFailure } from "./transient.ts";
+import { failedWrite } from "./failed_write.ts";
 
-/** How long a refusal that may rest on an earlier change is retried: caches in the API server lag by a few seconds. */
-const SETTLING_TIME = 15_000;
 /** After this many conflicts an update is sent as a patch, which a busy controller cannot make stale. */
 const CONFLICTS_BEFORE_PATCH = 3;
 
@@ -38,6 +33,8 @@ export class Upsert {
   #replanned?: Change;
   /** The UID of the object that a replace has begun to delete. */
   #replacing?: string;
+  /** The object that a replace has deleted, until its successor is created. */
+  #replaced?: Resource;
 
   constructor(change: Change, scope: WriteScope) {
     this.#planned = this.#change = change;
@@ -49,13 +46,19 @@ export class Upsert {
   }
 
   get midReplace(): boolean {
-    return this.#replacing !== undefined;
+    return this.#replacing !== undefined || this.#replaced !== undefined;
+  }
+
+  /** What the old object was, if a replace deleted it and has not managed to create the new one. */
+  get lost(): Resource | undefined {
+    return this.#replaced;
   }
 
   async attempt(): Promise<Written> {
     if (this.#planned.refused) throw new ApplyError(this.#planned.refused);
     this.#type ??= await typeFor(this.#change, this.#scope);
     const stored = await this.#recover() ?? await this.#write();
+    this.#replaced = undefined;
     if (this.#replanned) this.#scope.onReplanned(this.#replanned);
     const { manifest, desired, strategy, op } = this.#change;
     const untouched = !desired || (op === "update" && strategy === "skip");
@@ -109,6 +112,7 @@ export class Upsert {
     const { ref, live, manifest } = this.#change;
     const desired = strip(manifest!.resource, config);
     if (!this.#replacing) {
+      await this.#checkUnchanged(desired);
       const outcome = await dryRunReplace(cluster, { body: desired, live: live! }, {
         ...this.#options(),
         type: this.#type,
@@ -127,6 +131,8 @@ export class Upsert {
     if (remaining) {
       throw new TryAgain(`The old object is still there${holders ? `, held by ${holders}` : ""}`, { quiet: true });
     }
+    this.#replacing = undefined;
+    this.#replaced = live;
     this.#change = {
       ...this.#change,
       op: "create",
@@ -137,6 +143,21 @@ export class Upsert {
       provisional: true,
     };
     return this.#write();
+  }
+
+  /** A delete names no version of its object, so a replace has to look for the conflict that an update would meet. */
+  async #checkUnchanged(body: Resource): Promise<void> {
+    const { ref, live, manifest } = this.#change;
+    const current = await this.#read();
+    if (current && current.metadata.uid === live!.metadata.uid) {
+      await this.#scope.claim(manifest!.resource, current);
+      const unedited = editsOf({ before: live!, after: current }, this.#scope.config).length === 0;
+      if (unedited || this.#conflicts >= CONFLICTS_BEFORE_PATCH) return;
+    }
+    this.#conflicts++;
+    const error = new ApiError("the object has been modified", { code: 409, reason: "Conflict" });
+    this.#failed = { error, body };
+    throw new TryAgain(describeFailure("Replacing", ref, error), { quiet: true });
   }
 
   async #send(doing: string, send: (body: Resource, options: WriteOptions) => Promise<Resource>): Promise<Resource> {
@@ -215,29 +236,8 @@ export class Upsert {
     return { fieldValidation: fieldValidation(settings, this.#change.lenient), signal: requestSignal, onWarning };
   }
 
-  /** The error to throw for a write that the server did not take. */
-  async #refusal(doing: string, error: unknown): Promise<unknown> {
-    const change = this.#change;
-    const transient = transientFailure(error, { doing, ref: change.ref });
-    if (transient || !isApiError(error)) return transient ?? error;
-    const text = describeFailure(doing, change.ref, error);
-    const immutable = change.op === "update" && !mayReplace(change) && isAboutImmutability(error);
-    const hint = immutable && this.#scope.settings.waitExplain ? replaceHint(change) : undefined;
-    return await this.#mayClear(error)
-      ? new TryAgain(text, { patience: SETTLING_TIME })
-      : new ApplyError(text, { hint, cause: error });
-  }
-
-  async #mayClear(error: ApiError): Promise<boolean> {
-    const { provisional, ref } = this.#change;
-    if (isAboutQuota(error) && groupKind(ref) === KIND.secret && await this.#scope.makeRoom?.(ref.namespace)) {
-      return true;
-    }
-    // Controllers fill in a new quota's status and a new namespace's ServiceAccount, and a new kind takes a moment to be served.
-    const lagging = /status unknown for quota|serviceaccount "default" not found|could not find the requested resource/;
-    if (lagging.test(error.message)) return true;
-    const dependsOnOthers = isCustomResource(ref) || isAboutLimits(error) || /already allocated/.test(error.message);
-    return Boolean(provisional) && (dependsOnOthers || !refusalOf(error).namesField);
+  #refusal(doing: string, error: unknown): Promise<unknown> {
+    return failedWrite(error, { doing, change: this.#change, scope: this.#scope });
   }
 }
 

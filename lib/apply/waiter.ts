@@ -24,7 +24,7 @@ const TICK = 100;
 const LOOK_CLOSER_AFTER = 2000;
 const HEARTBEAT = 60_000;
 /** How long pods may stay stuck, with nothing else coming up, before the wait fails. */
-export const FAIL_FAST_GRACE = 15_000;
+const FAIL_FAST_GRACE = 15_000;
 
 export type Observed = Extract<DeployEvent, { type: "observed" }>;
 

@@ -19,7 +19,7 @@ export function isStatus(body: Json | undefined): boolean {
   return field(body, "kind") === "Status" && (field(body, "apiVersion") ?? "v1") === "v1";
 }
 
-export function statusError(status: Json | undefined, fallbackCode: number): ApiError {
+function statusError(status: Json | undefined, fallbackCode: number): ApiError {
   const code = numberField(status, "code") || fallbackCode;
   return new ApiError(textField(status, "message") || STATUS_CODES[code] || `HTTP ${code}`, {
     code,

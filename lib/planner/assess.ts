@@ -61,7 +61,8 @@ export type Assessment = {
 type Subject = {
   manifest: Manifest;
   live?: Resource;
-  scope: AssessScope; /** How often it was read again. */
+  scope: AssessScope;
+  /** How often it was read again. */
   rereads: number;
 };
 type Existing = Subject & { live: Resource };

@@ -24,7 +24,7 @@ export function inContext(context: string, error: unknown): Error {
   if (!(error instanceof KappError)) return error instanceof Error ? error : new Error(String(error));
   const copy: KappError = Object.create(Object.getPrototypeOf(error), Object.getOwnPropertyDescriptors(error));
   copy.message = `${context}: ${error.message}`;
-  return copy;
+  return Object.defineProperty(copy, "stack", { value: error.stack, configurable: true, writable: true });
 }
 
 /** A heading and one `- item` line each, as validation and ownership errors are written. */

@@ -1,22 +1,15 @@
 // Applies a plan, and keeps the app's record, history and revisions around it.
-import { createHash } from "node:crypto";
-import { stringifyJson } from "../yaml/json.ts";
-import { sortedUnique } from "../resource/collections.ts";
 import { mapLimited } from "../resource/concurrency.ts";
 import { inContext, messageOf } from "../resource/errors.ts";
 import { LABEL } from "../resource/names.ts";
-import { groupKind, keyOf } from "../resource/resource.ts";
-import { generatedName } from "../plan/generated_name.ts";
+import { groupKind } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
-import { CLUSTER_SCOPE } from "../plan/placement.ts";
-import { describeChanges, type Plan } from "../plan/plan.ts";
+import type { Plan } from "../plan/plan.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { NAMESPACE } from "../kube/known_types.ts";
-import { currentFootprint, knownNamespaces, withFootprint } from "../app/footprint.ts";
 import { HeldRecord, type RecordEdit } from "../app/held_record.ts";
-import { changePrefix } from "../app/history.ts";
 import { moveRecord } from "../app/move.ts";
-import { type AppRecord, inUse, NEVER, timestamp, withSpec, writeRecordSpec } from "../app/record.ts";
+import { type AppRecord, timestamp, withSpec, writeRecordSpec } from "../app/record.ts";
 import { isAlreadyExists, persistently } from "../app/retry.ts";
 import type { Target } from "../planner/live_state.ts";
 import { execute } from "../apply/execute.ts";
@@ -24,6 +17,7 @@ import { recordHistory } from "../apply/history_write.ts";
 import { applyScope } from "./apply_scope.ts";
 import { Chronicle } from "./chronicle.ts";
 import type { Input } from "./planning.ts";
+import { beginning, covering, mayOutdateRevision, narrowed } from "./record_edits.ts";
 import { ANONYMOUS_HOLDER, type Run } from "./run.ts";
 import { recordFor, withRecordLabels } from "./target.ts";
 import type { DeployOptions } from "./types.ts";
@@ -83,20 +77,6 @@ export async function tidyUp(cluster: Cluster, plan: Plan, options: CarryOptions
   if (record) await options.onRecord?.(writeRecordSpec(record.spec));
 }
 
-/** A digest of which objects a deploy has and of its Config. It holds no values, since some of those are secret. */
-function outlineOf({ manifests, userConfigs }: Plan): string {
-  const keys = manifests.map(({ resource }) => keyOf(resource)).sort();
-  return createHash("sha256").update(stringifyJson([keys, userConfigs])).digest("hex").slice(0, 32);
-}
-
-/** Whether a deploy with no changes may yet have new manifests. Most do not, and are spared reading the revision. */
-function mayOutdateRevision(plan: Plan, record: AppRecord): boolean {
-  if (plan.settings.rollbackRevisions === 0) return false;
-  if (plan.refreshes.length > 0 || plan.manifests.some(({ decrypted }) => decrypted)) return true;
-  const footprint = currentFootprint(record);
-  return !plan.partial && footprint !== undefined && footprint.outline !== outlineOf(plan);
-}
-
 function relocated(cluster: Cluster, record: AppRecord, { app, settings }: Plan): Promise<AppRecord> {
   if (!record.object.metadata.uid) return Promise.resolve(record);
   return moveRecord(cluster, record, { ...app, qualified: settings.qualifiedRecordNames });
@@ -117,42 +97,6 @@ async function hold(
     emit,
     signal,
   });
-}
-
-/** The record widened to every kind that the plan writes or has found, so that a killed run loses track of nothing. */
-function covering(record: AppRecord, plan: Plan): AppRecord {
-  const kinds = [...plan.manifests.map(({ resource }) => resource), ...plan.found.kinds];
-  return kinds.length > 0 ? withSpec(record, inUse(kinds, record.spec)) : record;
-}
-
-function beginning(plan: Plan, startedAt: string): RecordEdit {
-  const lastChange = {
-    startedAt,
-    finishedAt: NEVER,
-    description: describeChanges(plan.changes),
-    namespaces: plan.namespaces,
-  };
-  let lastChangeName: string | undefined;
-  return (record) => {
-    if (plan.settings.maxChanges > 0) lastChangeName ??= generatedName(changePrefix(record));
-    const occupied = [...knownNamespaces(record), ...plan.found.namespaces];
-    return footprinted(withSpec(covering(record, plan), { lastChange, lastChangeName }), plan, occupied);
-  };
-}
-
-/** After a whole deploy has succeeded, the app is its manifests and nothing else. */
-function narrowed(record: AppRecord, plan: Plan): AppRecord {
-  if (plan.partial || plan.unlisted.length > 0) return record;
-  return footprinted(withSpec(record, inUse(plan.manifests.map(({ resource }) => resource))), plan, []);
-}
-
-/** With our own state switched off, the footprint is written only when it says something that the record cannot. */
-function footprinted(record: AppRecord, plan: Plan, occupied: readonly string[]): AppRecord {
-  const own = plan.namespaces.filter((name) => name !== CLUSTER_SCOPE);
-  const namespaces = sortedUnique([...own, ...occupied]);
-  const saved = plan.cluster && plan.id;
-  const wanted = plan.settings.lock || saved || namespaces.length > own.length;
-  return withFootprint(record, wanted ? { namespaces, plan: saved, outline: outlineOf(plan) } : undefined);
 }
 
 /** A Namespace that is to hold its own app's record is created first and unlabelled, and the plan then adopts it. */

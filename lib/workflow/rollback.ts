@@ -1,6 +1,7 @@
 import { listSome } from "../resource/collections.ts";
 import { InputError, KappError } from "../resource/errors.ts";
-import { describe, groupKind } from "../resource/resource.ts";
+import { field } from "../resource/fields.ts";
+import { describe, groupKind, type Resource } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
 import { type Change, destroys } from "../plan/plan.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
@@ -49,26 +50,37 @@ export function rollback(cluster: Cluster, options: RollbackOptions & AutomaticR
     const revision = await loadRevision(cluster, stored, { signal });
     run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
 
-    const spared = { jobs: new Set<string>(), data: new Set<string>() };
+    const spared = { jobs: new Set<string>(), data: new Set<string>(), sizes: new Set<string>() };
     const permits = (change: Change): boolean => {
       const kind = groupKind(change.ref);
       const runsJob = kind === KIND.job && change.manifest !== undefined && !options.rerunJobs;
       const losesData = HOLDS_DATA.includes(kind) && mayDestroy(change) && !options.deleteData;
+      // The server refuses to shrink a claim, and that must not hold up the rest.
+      const shrinks = kind === KIND.claim && change.op === "update" && !mayDestroy(change) &&
+        sizeOf(change.live) !== sizeOf(change.desired);
+      if (shrinks) spared.sizes.add(describe(change.ref));
       if (runsJob && change.op !== "noop") spared.jobs.add(describe(change.ref));
       if (losesData) spared.data.add(describe(change.ref));
-      return !runsJob && !losesData;
+      return !runsJob && !losesData && !shrinks;
     };
     let plans = 0;
     const onPlanned = (): void => {
       // A second plan is made only because another run has changed the app.
       if (options.afterFailure && ++plans > 1) throw overtaken(record);
       if (spared.jobs.size > 0) run.warn(`Not run again without --rerun-jobs: ${listSome([...spared.jobs])}`);
+      if (spared.sizes.size > 0) {
+        run.warn(`Left as they are, since their size has changed: ${listSome([...spared.sizes])}`);
+      }
       if (spared.data.size > 0) run.warn(`Not deleted without --delete-data: ${listSome([...spared.data])}`);
     };
     const input = inputOf(revision, { run, env: options.env });
     const settings = { ...given, ...revision.labelling };
     return converge(cluster, target, { ...options, run, input, settings, restoring: { permits }, onPlanned });
   });
+}
+
+function sizeOf(claim: Resource | undefined): string {
+  return String(field(claim, "spec", "resources", "requests", "storage"));
 }
 
 function overtaken({ app }: AppRecord): KappError {

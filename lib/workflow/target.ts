@@ -27,7 +27,8 @@ export function warmUp(cluster: Cluster, { signal }: Run): void {
 
 export type TargetOptions = {
   run: Run;
-  settings: DeploySettings; /** Waits for a run that holds the app. */
+  settings: DeploySettings;
+  /** Waits for a run that holds the app. */
   waits: boolean;
 };
 

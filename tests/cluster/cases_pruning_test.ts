@@ -160,3 +160,23 @@ appTest(
     await app.converge([pod("500m")], { wait: false });
   },
 );
+
+appTest(
+  "the original is put back when its replacement turns out not to fit beside other objects",
+  async (app, others) => {
+    const claim = (name: string, storage: string) =>
+      annotated(
+        object("v1 PersistentVolumeClaim", name, {
+          spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage } } },
+        }),
+        REPLACEABLE,
+      );
+    await app.deploy([claim("data", "1Gi"), claim("other", "2Gi")]);
+    await others.create(quota({ "requests.storage": "3Gi" }));
+    await others.untilRefused(claim("third", "1Gi"), /exceeded quota/);
+
+    await fails(app.deploy([claim("data", "2Gi"), claim("other", "2Gi")], { applyTimeout: 8000 }), /exceeded quota/);
+    assert.match(app.said, /Created the old persistentvolumeclaim\/data/);
+    assert.equal((await others.get(claim("data", "1Gi"))).spec.resources.requests.storage, "1Gi");
+  },
+);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { clusterTest } from "../support/cluster.ts";
+import { until } from "../support/until.ts";
 import {
   apiOf,
   appOf,
@@ -155,4 +156,42 @@ clusterTest("a rollback does not replace a claim, whether or not the server is a
     assert.match((await app.run("rollback", "-y", flag)).stderr, /--delete-data: persistentvolumeclaim\/data/);
     assert.equal((await api.get(claim())).metadata.uid, uid);
   }
+});
+
+clusterTest("a rollback leaves a claim that has grown, and restores the rest", async (t) => {
+  const [app, api] = [appOf(t), apiOf(t)];
+  const name = `growing-${t.namespace}`;
+  const storageClass = { apiVersion: "storage.k8s.io/v1", kind: "StorageClass", metadata: { name } };
+  const file = t.write("class.yml", {
+    ...storageClass,
+    provisioner: "example.test/none",
+    allowVolumeExpansion: true,
+    volumeBindingMode: "WaitForFirstConsumer",
+  });
+  await t.kubectl(["create", "-f", file]);
+  t.defer(() => t.kubectl(["delete", "-f", file]));
+  const sized = (storage) => ({ ...claim(storage), spec: { ...claim(storage).spec, storageClassName: name } });
+  await app.once([settings("blue"), sized("1Gi")]);
+
+  // Only a bound claim may grow, and nothing in the sandbox provisions volumes.
+  const volume = t.write("volume.yml", {
+    apiVersion: "v1",
+    kind: "PersistentVolume",
+    metadata: { name },
+    spec: {
+      storageClassName: name,
+      capacity: { storage: "2Gi" },
+      accessModes: ["ReadWriteOnce"],
+      hostPath: { path: "/data" },
+      claimRef: { namespace: t.namespace, name: "data" },
+    },
+  });
+  await t.kubectl(["create", "-f", volume]);
+  t.defer(() => t.kubectl(["delete", "--wait=false", "-f", volume]));
+  await until("the claim is bound", async () => (await api.get(claim())).status.phase === "Bound");
+  await app.once([settings("green"), sized("2Gi")]);
+
+  const { changes, stderr } = await app.run("rollback", "-y");
+  assert.deepEqual(changes, ["update ConfigMap/settings"]);
+  assert.match(stderr, /their size has changed: persistentvolumeclaim\/data/);
 });

@@ -148,3 +148,20 @@ appTest("a prune succeeds when its object has changed or is already gone", async
   await app.converge([LIVE], MODES["a confirmation"]);
   assert.equal(await others.has(touched), false);
 });
+
+appTest("a replace spares an object that another app has taken since the plan", async (app, others) => {
+  await app.deploy([settings("old")]);
+  const { uid } = (await others.get(LIVE)).metadata;
+  const confirm = async () => void await others.patch(LIVE, { metadata: { labels: { [APP_LABEL]: "1" } } });
+
+  await fails(app.deploy([settings("new")], { defaultUpdateStrategy: "always-replace", confirm }), /Ownership errors/);
+  assert.equal((await others.get(LIVE)).metadata.uid, uid);
+});
+
+appTest("a confirmed replace stops at a hand edit that was made since the plan", async (app, others) => {
+  await app.deploy([settings("old")]);
+  const confirm = async () => void await others.patch(LIVE, { data: { hotfix: "1" } });
+
+  await fails(app.deploy([settings("new")], { defaultUpdateStrategy: "always-replace", confirm }), NO_LONGER);
+  assert.deepEqual((await others.get(LIVE)).data, { hotfix: "1", mode: "old" });
+});
