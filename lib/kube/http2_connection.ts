@@ -1,5 +1,6 @@
 import http2 from "node:http2";
 import { type Link, networkProblem } from "./dial.ts";
+import { guardAgainstGoaway } from "./goaway_guard.ts";
 import { type Connection, type Exchange, type Sink, WireError, type WireRequest } from "./wire.ts";
 
 /** With the default of 64 KiB, a big list crawls over a long link and the server drops watches as too slow. */
@@ -32,6 +33,7 @@ export class Http2Connection implements Connection {
       // The default of 10 MB counts request bodies not yet sent, and refuses streams beyond it.
       maxSessionMemory: 1024,
     });
+    guardAgainstGoaway(session);
     session.on("connect", () => session.destroyed || session.setLocalWindowSize(4 * WINDOW));
     session.on("remoteSettings", ({ maxConcurrentStreams = MAX_STREAMS }) => {
       this.#maxStreams = Math.max(1, Math.min(MAX_STREAMS, maxConcurrentStreams));

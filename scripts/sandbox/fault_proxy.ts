@@ -6,6 +6,7 @@ import { Agent, createServer, request as send } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { guardAgainstGoaway } from "../../lib/kube/goaway_guard.ts";
 import { endToEndHeaders, type Exchange, runExchange } from "./fault_exchange.ts";
 import { ActiveRule, chooseFaults, type FaultRule, type LoggedRequest } from "./fault_rules.ts";
 import { writeKubeconfig } from "./kubeconfig.ts";
@@ -105,6 +106,7 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
   const listener = options.http1
     ? createServer({ ...sandbox.serving, ALPNProtocols: ["http/1.1"] }, handle)
     : createSecureServer({ ...sandbox.serving, ...HTTP2_OPTIONS }, handle);
+  listener.on("session", guardAgainstGoaway);
   listener.on("secureConnection", (socket: Socket) => {
     const { remotePort } = socket;
     connections.set(remotePort, { socket: socket.setNoDelay(), id: ++connectionCount });

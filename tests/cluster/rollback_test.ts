@@ -169,9 +169,8 @@ clusterTest("a rollback leaves a claim that has grown, and restores the rest", a
     volumeBindingMode: "WaitForFirstConsumer",
   });
   await t.kubectl(["create", "-f", file]);
-  t.defer(() => t.kubectl(["delete", "-f", file]));
+  t.defer(() => t.api.request("DELETE", `/apis/storage.k8s.io/v1/storageclasses/${name}`));
   const sized = (storage) => ({ ...claim(storage), spec: { ...claim(storage).spec, storageClassName: name } });
-  await app.once([settings("blue"), sized("1Gi")]);
 
   // Only a bound claim may grow, and nothing in the sandbox provisions volumes.
   const volume = t.write("volume.yml", {
@@ -187,7 +186,8 @@ clusterTest("a rollback leaves a claim that has grown, and restores the rest", a
     },
   });
   await t.kubectl(["create", "-f", volume]);
-  t.defer(() => t.kubectl(["delete", "--wait=false", "-f", volume]));
+  t.defer(() => t.api.request("DELETE", `/api/v1/persistentvolumes/${name}`));
+  await app.once([settings("blue"), sized("1Gi")]);
   await until("the claim is bound", async () => (await api.get(claim())).status.phase === "Bound");
   await app.once([settings("green"), sized("2Gi")]);
 
