@@ -4,6 +4,7 @@ import { mapsField, textField } from "../resource/fields.ts";
 import { describeOrigin, type Manifest } from "../resource/manifest.ts";
 import { ANNOTATION, OURS } from "../resource/names.ts";
 import { annotation, describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
+import { isCustomResource } from "../rules/matchers.ts";
 import { KIND } from "../plan/kinds.ts";
 import { missingFields, place, type Placement, withoutDuplicates } from "../plan/placement.ts";
 import { withoutServerFields } from "../manifest/exported.ts";
@@ -86,9 +87,12 @@ function unknownKinds(manifests: readonly Manifest[], discovery: Discovery): Inp
     ])
   );
   const hints = [...byKind.values()].map(([{ resource, origin }]) => {
-    const advice = unknownKindHint(resource.apiVersion, resource.kind, discovery.types) ??
+    const likely = unknownKindHint(resource.apiVersion, resource.kind, discovery.types);
+    // A kind of the same name in another group does not show that this one is a mistake.
+    const mayCome = !likely || (isCustomResource(resource) && likely.startsWith("The cluster serves"));
+    const awaiting =
       `If a controller creates its CRD during the deploy, annotate the resource with '${OURS.waitForKind}'`;
-    return `${describeOrigin(origin, { line: true })}: ${advice}.`;
+    return `${describeOrigin(origin, { line: true })}: ${[likely, mayCome && awaiting].filter(Boolean).join(". ")}.`;
   });
   return new InputError(messages.join("\n"), { hint: hints.join("\n") });
 }
