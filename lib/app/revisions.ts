@@ -12,7 +12,7 @@ import type { DeploySettings } from "../plan/settings.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { SECRET } from "../kube/known_types.ts";
-import type { ChangeRecord } from "./history.ts";
+import { type ChangeRecord, listChanges } from "./history.ts";
 import type { AppRecord } from "./record.ts";
 import { isAlreadyExists, persistently } from "./retry.ts";
 
@@ -62,6 +62,19 @@ export async function listRevisions(
     parts.sort((a, b) => noteOn(a)!.part - noteOn(b)!.part);
     return [change, { change, parts, whole: parts.length === noteOn(parts[0])!.parts }];
   }));
+}
+
+/** An app's changes, newest first, and their revisions, in one round trip. */
+export async function listPast(
+  cluster: Cluster,
+  record: AppRecord,
+  options: CallOptions,
+): Promise<{ changes: ChangeRecord[]; revisions: Map<string, StoredRevision> }> {
+  const [changes, revisions] = await Promise.all([
+    listChanges(cluster, record, options),
+    listRevisions(cluster, record, options),
+  ]);
+  return { changes, revisions };
 }
 
 /** Returns the Secrets that it made, without their data. */

@@ -11,7 +11,7 @@ import { HeldRecord, type RecordEdit } from "../app/held_record.ts";
 import { deleteAll, listChanges } from "../app/history.ts";
 import { deleteRecord } from "../app/move.ts";
 import { NEVER, timestamp, usedKinds, withSpec } from "../app/record.ts";
-import { listRevisions, restorable } from "../app/revisions.ts";
+import { listPast, listRevisions, restorable } from "../app/revisions.ts";
 import { findObjects } from "../app/search.ts";
 import type { DeletePlan } from "../planner/plan_delete.ts";
 import { yttProgram } from "../planner/ytt_program.ts";
@@ -152,10 +152,7 @@ async function finish(
     await held.release((record) =>
       withSpec(record, { lastChange: { ...record.spec.lastChange, finishedAt, successful } })
     );
-    const [changes, revisions] = await Promise.all([
-      listChanges(cluster, held.record, {}),
-      listRevisions(cluster, held.record, {}),
-    ]);
+    const { changes, revisions } = await listPast(cluster, held.record, {});
     const good = restorable(changes, revisions);
     await deleteAll(
       cluster,

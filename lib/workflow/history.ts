@@ -9,6 +9,7 @@ import { requireApp, requireRecord } from "../app/app.ts";
 import { type ChangeRecord, deleteAll, listChanges } from "../app/history.ts";
 import type { AppRecord } from "../app/record.ts";
 import {
+  listPast,
   listRevisions,
   loadRevision,
   restorable,
@@ -26,10 +27,7 @@ type Past = { changes: ChangeRecord[]; revisions: Map<string, StoredRevision>; e
 
 async function pastOf(cluster: Cluster, record: AppRecord | undefined, { signal }: CallOptions): Promise<Past> {
   if (!record) return { changes: [], revisions: new Map(), entries: [] };
-  const [changes, revisions] = await Promise.all([
-    listChanges(cluster, record, { signal }),
-    listRevisions(cluster, record, { signal }),
-  ]);
+  const { changes, revisions } = await listPast(cluster, record, { signal });
   const good = new Set(restorable(changes, revisions));
   const entries = changes.map((change) => ({ ...changeInfo(change.name, change.spec), restorable: good.has(change) }));
   return { changes, revisions, entries };

@@ -8,9 +8,8 @@ import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import { mayReplace } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp, requireRecord } from "../app/app.ts";
-import { listChanges } from "../app/history.ts";
 import type { AppRecord } from "../app/record.ts";
-import { listRevisions, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
+import { listPast, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
 import { converge } from "./converge.ts";
 import { inputOf } from "./planning.ts";
 import { Run, withDefaults } from "./run.ts";
@@ -100,10 +99,7 @@ async function chooseRevision(
   options: { to?: string; signal: AbortSignal },
 ): Promise<StoredRevision> {
   const { to, signal } = options;
-  const [changes, revisions] = await Promise.all([
-    listChanges(cluster, record, { signal }),
-    listRevisions(cluster, record, { signal }),
-  ]);
+  const { changes, revisions } = await listPast(cluster, record, { signal });
   const wanted = changes.find(({ name, spec }) =>
     to ? name === to : spec.successful && name !== record.spec.lastChangeName
   );

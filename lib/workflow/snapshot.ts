@@ -13,9 +13,8 @@ import { isVersioned, liveVersions, splitVersion } from "../plan/versions.ts";
 import { withoutServerFields } from "../manifest/exported.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
-import { listChanges } from "../app/history.ts";
 import { usedKinds } from "../app/record.ts";
-import { listRevisions, loadRevision, restorable, type Revision } from "../app/revisions.ts";
+import { listPast, loadRevision, restorable, type Revision } from "../app/revisions.ts";
 import { findObjects } from "../app/search.ts";
 import { lookUp } from "../planner/lookup.ts";
 import type { Run } from "./run.ts";
@@ -82,10 +81,7 @@ export async function latestRevision(
   options: CallOptions,
 ): Promise<(Revision & { current: boolean }) | undefined> {
   if (!record) return undefined;
-  const [changes, revisions] = await Promise.all([
-    listChanges(cluster, record, options),
-    listRevisions(cluster, record, options),
-  ]);
+  const { changes, revisions } = await listPast(cluster, record, options);
   const [last] = restorable(changes, revisions);
   if (!last) return undefined;
   return {
