@@ -7,12 +7,12 @@ const LIB = resolve(import.meta.dirname!, "..", "lib");
 const LAYERS = [
   ...["yaml", "resource", "rules"],
   ...["diff", "readiness", "plan"],
-  ...["manifest", "kube"],
+  ...["kube", "manifest"],
   ...["app", "planner", "apply", "workflow", "mod.ts"],
   ...["render", "web", "cli"],
 ];
 
-const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf("manifest"));
+const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf("kube"));
 const HOST_LAYERS = ["web", "cli"];
 const IO_MODULES = /^node:(child_process|dns|fs|http|http2|https|net|os|process|readline|tls)(\/|$)/;
 const PROCESS_STATE = new Set(["argv", "env", "exit", "stderr", "stdin", "stdout"]);

@@ -6,7 +6,8 @@ import { messageOf } from "../resource/errors.ts";
 import { unlessAborted } from "./abort.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { errorCode } from "./files.ts";
-import { type Address, addressOf } from "./proxy.ts";
+import { addressOf } from "./proxy.ts";
+import { type Expectation, reasonToDistrust } from "./server_trust.ts";
 import { openTunnel } from "./tunnel.ts";
 import { WireError } from "./wire.ts";
 
@@ -35,38 +36,37 @@ export function networkProblem(error: unknown): string {
 /** Connects through the proxy, if any, and shakes hands. Throws only `WireError`. */
 export async function dial(
   endpoint: Endpoint,
-  { certificate, signal }: { certificate?: ClientCertificate; signal: AbortSignal },
+  { certificate, http1Only, signal }: { certificate?: ClientCertificate; http1Only?: boolean; signal: AbortSignal },
 ): Promise<Link> {
   const layers: net.Socket[] = [];
   const destroy = () => layers.toReversed().forEach((socket) => socket.destroy());
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(new Error(`no answer in ${DIAL_TIMEOUT / 1000}s`)), DIAL_TIMEOUT);
   const step = <T>(work: Promise<T>) => unlessAborted(work, [signal, deadline.signal]);
-  const layer = async (socket: net.Socket, ready: string) => {
+  const layer = async <S extends net.Socket>(socket: S, ready: string) => {
     // An error always ends in `close`, which is what the socket's users listen for.
     layers.push(socket.on("error", () => {}));
     await step(once(socket, ready));
+    return socket;
+  };
+  // The only TLS handshake in kapp. Nothing is written to the socket until the server has passed.
+  const secure = async (expected: Expectation & { insecure?: boolean }, options: tls.ConnectionOptions) => {
+    const socket = await layer(tls.connect({ ...options, ...verifying(expected) }), "secureConnect");
+    const reason = expected.insecure ? undefined : reasonToDistrust(socket, expected);
+    if (reason) throw new WireError("untrusted", `TLS: ${reason}`);
     return socket;
   };
   const { url, proxy } = endpoint;
   try {
     const first = addressOf(proxy?.url ?? url);
     let socket = (await layer(net.connect(first), "connect")).setNoDelay(true);
-    if (proxy?.url.protocol === "https:") {
-      socket = await layer(tls.connect({ socket, ...identity(first), ca: proxy.authorities }), "secureConnect");
-    }
+    if (proxy?.url.protocol === "https:") socket = await secure({ ...first, ...proxy }, { socket });
     if (proxy) await step(openTunnel(socket, { proxy: proxy.url, to: addressOf(url) }));
     if (url.protocol === "http:") return { socket, http2: false, destroy };
-    const secure = tls.connect({
-      socket,
-      ...identity({ host: endpoint.serverName ?? addressOf(url).host }),
-      ...certificate,
-      ca: endpoint.insecure ? undefined : endpoint.authorities,
-      rejectUnauthorized: !endpoint.insecure,
-      ALPNProtocols: ["h2", "http/1.1"],
-    });
-    await layer(secure, "secureConnect");
-    return { socket: secure, http2: secure.alpnProtocol === "h2", destroy };
+    const ALPNProtocols = http1Only ? ["http/1.1"] : ["h2", "http/1.1"];
+    const host = endpoint.serverName ?? addressOf(url).host;
+    const secured = await secure({ ...endpoint, host }, { socket, ...certificate, ALPNProtocols });
+    return { socket: secured, http2: secured.alpnProtocol === "h2", destroy };
   } catch (error) {
     destroy();
     const failure = dialFailure(error);
@@ -80,9 +80,17 @@ export async function dial(
   }
 }
 
-/** The name that the certificate must bear. An IP address may not be sent as a server name. */
-function identity({ host }: Pick<Address, "host">): tls.ConnectionOptions {
-  return net.isIP(host) ? { host } : { host, servername: host };
+/** Has the runtime check the chain and leave the verdict to `reasonToDistrust`. */
+function verifying({ host, authorities }: Expectation): tls.ConnectionOptions {
+  return {
+    host,
+    // An IP address may not be sent as a server name.
+    servername: net.isIP(host) ? undefined : host,
+    ca: [...authorities],
+    allowPartialTrustChain: true,
+    rejectUnauthorized: false,
+    checkServerIdentity: () => undefined,
+  };
 }
 
 function isPair({ cert, key }: ClientCertificate): boolean {

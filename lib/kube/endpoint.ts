@@ -1,10 +1,8 @@
-import { readdir } from "node:fs/promises";
-import { delimiter, join } from "node:path";
-import tls from "node:tls";
 import { InputError } from "../resource/errors.ts";
-import { type Env, readOptional, readPem, readSetting } from "./files.ts";
+import { type Env, readPem } from "./files.ts";
 import type { ClusterEntry } from "./kubeconfig_file.ts";
 import { proxyFor } from "./proxy.ts";
+import { systemAuthorities } from "./trust_store.ts";
 
 /** How to reach a server, and how to know that it is the right one. */
 export type Endpoint = {
@@ -38,17 +36,4 @@ export async function endpointOf(cluster: ClusterEntry & { server: string }, env
     serverName: cluster["tls-server-name"] || undefined,
     proxy: proxy && { url: proxy, authorities: await system(proxy) },
   };
-}
-
-/** The operating system's authorities, the runtime's own, and those of `SSL_CERT_FILE` and `SSL_CERT_DIR`. */
-async function systemAuthorities(env: Env): Promise<string[]> {
-  const texts = env.SSL_CERT_FILE ? [await readSetting("SSL_CERT_FILE", env.SSL_CERT_FILE)] : [];
-  for (const directory of env.SSL_CERT_DIR?.split(delimiter) ?? []) {
-    for (const name of await readdir(directory).catch(() => [])) {
-      texts.push(await readOptional(join(directory, name)) ?? "");
-    }
-  }
-  const named = texts.flatMap((text) => text.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []);
-  // Node has had getCACertificates only since 22.15.
-  return [...new Set([...named, ...tls.getCACertificates?.("system") ?? [], ...tls.rootCertificates])];
 }

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { Socket } from "node:net";
 import { unescape } from "node:querystring";
 import type { Address } from "./proxy.ts";
-import { basicAuthorization, WireError } from "./wire.ts";
+import { loginOf, WireError } from "./wire.ts";
 
 type Route = { proxy: URL; to: Address };
 
@@ -14,9 +14,7 @@ export function openTunnel(socket: Socket, route: Route): Promise<void> {
 async function httpTunnel(socket: Socket, { proxy, to }: Route): Promise<void> {
   const authority = `${to.host.includes(":") ? `[${to.host}]` : to.host}:${to.port}`;
   const lines = [`CONNECT ${authority} HTTP/1.1`, `Host: ${authority}`];
-  if (proxy.username) {
-    lines.push(`Proxy-Authorization: ${basicAuthorization(unescape(proxy.username), unescape(proxy.password))}`);
-  }
+  if (proxy.username) lines.push(`Proxy-Authorization: ${loginOf(proxy)}`);
   const answer = await ask(socket, {
     send: Buffer.from(`${lines.join("\r\n")}\r\n\r\n`),
     isWhole: (bytes) => bytes.includes("\r\n\r\n"),

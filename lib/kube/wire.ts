@@ -1,4 +1,5 @@
 // What the two HTTP versions have in common.
+import { unescape } from "node:querystring";
 
 export type Headers = Record<string, string | string[] | undefined>;
 
@@ -64,4 +65,9 @@ export function headerBytes(text: string): string {
 
 export function basicAuthorization(user: string, password: string): string {
   return `Basic ${btoa(headerBytes(`${user}:${password}`))}`;
+}
+
+/** The user and password of a URL, as the value of a header. */
+export function loginOf({ username, password }: URL): string {
+  return basicAuthorization(unescape(username), unescape(password));
 }

@@ -16,6 +16,8 @@ export type Source = {
 };
 
 export type SourceOptions = {
+  /** Names the proxies and authorities for URLs. */
+  env: Record<string, string | undefined>;
   stdin?: () => AsyncIterable<Uint8Array>;
   /** Skips `*.ejson` files in directories, as Carvel kapp does. */
   compat?: boolean;
@@ -42,8 +44,8 @@ export class Sources {
     if (value === "-") return [{ label: "stdin", read: () => this.#readStdin() }];
     if (/^https?:\/\//i.test(value)) {
       const label = `HTTP URL '${redactUrl(value)}'`;
-      const { urlTimeout: timeout, signal } = this.options;
-      return [{ label, read: () => this.#collect(label, download(value, { timeout, signal })) }];
+      const { env, urlTimeout: timeout, signal } = this.options;
+      return [{ label, read: () => this.#collect(label, download(value, { env, timeout, signal })) }];
     }
     if (!statNamed(value).isDirectory()) {
       const label = `file '${value}'`;

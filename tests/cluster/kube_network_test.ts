@@ -32,7 +32,7 @@ clusterTest("the server's certificate is checked against the right authority and
     [{ "tls-server-name": "kubernetes" }],
     [{ server: t.sandbox.server.replace("https://", "") }],
     [NO_AUTHORITY, { SSL_CERT_FILE: file }],
-    [NO_AUTHORITY, { SSL_CERT_DIR: dirname(file) }],
+    [NO_AUTHORITY, { SSL_CERT_DIR: dirname(file), SSL_CERT_FILE: `${file}.absent` }],
   ];
   for (const [cluster, env] of trusted) assert.equal(await reach(t, cluster, env), "token-admin");
   const untrusted = [

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { gzipSync } from "node:zlib";
 import { configMap, load, refusal } from "./loading.ts";
 
 function serve(handler) {
@@ -60,4 +61,21 @@ Deno.test("a body that is cut short is not taken for the whole file", async () =
   await connection.write(new TextEncoder().encode(`HTTP/1.1 200 OK\r\nContent-Length: 999\r\n\r\n${configMap("a")}`));
   connection.close();
   assert.match(await message, /^Requesting URL/);
+});
+
+Deno.test("a compressed body is unpacked", async () => {
+  await using server = serve(() => new Response(gzipSync(configMap("a")), { headers: { "content-encoding": "gzip" } }));
+  assert.deepEqual((await load([`http://${server.host}/`])).names, ["a"]);
+});
+
+Deno.test("a proxy is asked for a plain URL without a tunnel", async () => {
+  const seen = [];
+  await using proxy = serve(({ method, url, headers }) => {
+    seen.push([method, url, headers.get("proxy-authorization")]);
+    return new Response(configMap("a"));
+  });
+  for (const variable of ["HTTP_PROXY", "ALL_PROXY"]) {
+    const { names } = await load(["http://files.test/a.yml"], { env: { [variable]: `http://me:pw@${proxy.host}` } });
+    assert.deepEqual([names, seen.pop()], [["a"], ["GET", "http://files.test/a.yml", `Basic ${btoa("me:pw")}`]]);
+  }
 });
