@@ -5,6 +5,7 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
+import { testedKubernetes } from "./sandbox/kubernetes_version.ts";
 import { attachSandbox, type Sandbox, startSandbox } from "./sandbox/sandbox.ts";
 import { runScript, SandboxError } from "./sandbox/sandbox_error.ts";
 import { type Counts, countsOf, formatCounts } from "./test_counts.ts";
@@ -86,6 +87,7 @@ await runScript(async () => {
   const { unit, examples, cluster = [], exclusive } = Object.groupBy(files, (file) => kindOf(file) ?? "other");
   const filter = values.filter === undefined ? [] : [`--filter=${values.filter}`];
   const sharedJobs = jobCount();
+  const kubernetes = testedKubernetes();
   const results: (Counts & { title: string })[] = [];
 
   async function runAll(runs: Run[], { jobs }: { jobs: number }): Promise<void> {
@@ -109,14 +111,14 @@ await runScript(async () => {
   }
   if (cluster.length > 0 || examples) {
     const running = Deno.env.get("KAPP_TEST_SANDBOX");
-    await using owned = running ? undefined : await startSandbox();
+    await using owned = running ? undefined : await startSandbox({ kubernetes });
     const env = sandboxVariables(owned ?? attachSandbox(running!));
     const runs = cluster.map((file) => ({ title: file, args: [file], env }));
     if (examples) runs.push({ title: "the examples in lib", args: ["--doc", ...examples], env });
     await runAll(runs, { jobs: sharedJobs });
   }
   if (exclusive) {
-    await using sandbox = await startSandbox();
+    await using sandbox = await startSandbox({ kubernetes });
     const env = { ...sandboxVariables(sandbox), KAPP_TEST_EXCLUSIVE: "1" };
     await runAll(exclusive.map((file) => ({ title: file, args: [file], env })), { jobs: 1 });
   }

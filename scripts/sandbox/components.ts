@@ -55,8 +55,9 @@ export function componentCommands({ programs, ports }: SandboxSettings): Record<
       "--kube-api-burst=1000",
       // Every test leaves a namespace to delete, and a test of deletion must not wait behind them all.
       "--concurrent-namespace-syncs=30",
-      // The simulated node sends no heartbeat, for which this controller would evict its pods.
-      "--controllers=*,-node-lifecycle-controller",
+      // The simulated node sends no heartbeat, for which this controller would evict its pods. Every version
+      // knows it by this name, and only those from 1.28 on as `node-lifecycle-controller`.
+      "--controllers=*,-nodelifecycle",
     ],
     node: scriptCommand("./node/main.ts"),
   };

@@ -12,6 +12,8 @@ export const EGRESS_SOCKET = "egress.sock";
 
 export type SandboxSettings = {
   dir: string;
+  /** The control plane's minor version, such as `1.29`. */
+  kubernetes: string;
   /** The API server's URL. */
   server: string;
   /** The path of an administrator's kubeconfig, which logs in with a client certificate. */
@@ -27,7 +29,10 @@ export type SandboxSettings = {
 };
 
 /** Picks free ports and fills the directory with all that the control plane needs to start. */
-export function writeLayout(dir: string, programs: SandboxSettings["programs"]): SandboxSettings {
+export function writeLayout(
+  dir: string,
+  { kubernetes, programs }: Pick<SandboxSettings, "kubernetes" | "programs">,
+): SandboxSettings {
   const [api, etcd, etcdPeer, kubelet] = freePorts(4);
   const authority = createAuthority("sandbox-ca");
   const ca = authority.cert;
@@ -35,6 +40,7 @@ export function writeLayout(dir: string, programs: SandboxSettings["programs"]):
   const user = issueCertificate(authority, { name: "admin", group: "system:masters" });
   const settings: SandboxSettings = {
     dir,
+    kubernetes,
     server,
     kubeconfig: writeKubeconfig(join(dir, "kubeconfig"), { server, ca, user }),
     ca,

@@ -1,9 +1,11 @@
 /** The programs that the sandbox, the tests and the benchmark use, and where each can be had. */
 
-/** The Kubernetes minor version that the sandbox runs. */
+/** The Kubernetes minor version that the sandbox runs by default, and that kubectl always has. */
 export const KUBERNETES_MINOR = "1.34";
 
-const KUBERNETES_RELEASE = `v${KUBERNETES_MINOR}.1`;
+/** The oldest Node that runs the npm package without Deno. */
+export const NODE_MAJOR = "22";
+
 const ETCD_RELEASE = "v3.6.4";
 const HELM_RELEASE = "v4.0.0";
 const SOPS_RELEASE = "v3.10.2";
@@ -13,6 +15,7 @@ export type ProgramName =
   | "kube-apiserver"
   | "kube-controller-manager"
   | "kubectl"
+  | "node"
   | "helm"
   | "sops"
   | "age"
@@ -26,32 +29,37 @@ export type Release = { url: string; checksumUrl: string; member?: string };
 
 export type ProgramSource = {
   condaPackage: string;
-  /** Arguments that print the version, for programs of which only the sandbox's Kubernetes version will do. */
-  versionArgs?: string[];
+  /** For a program of which only one version will do: how that version's number starts, and the arguments that print it. */
+  version?: { wanted: string; args: string[] };
   /** Absent, or undefined for a platform, where the makers publish no download with a checksum. */
   release?: (platform: Platform) => Release | undefined;
 };
 
-function kubernetesRelease(name: string, { os, arch }: Platform): Release {
-  const url = `https://dl.k8s.io/release/${KUBERNETES_RELEASE}/bin/${os}/${arch}/${name}`;
+function kubernetesRelease(name: string, minor: string, { os, arch }: Platform): Release {
+  const url = `https://dl.k8s.io/release/v${minor}.1/bin/${os}/${arch}/${name}`;
   return { url, checksumUrl: `${url}.sha256` };
 }
 
-function kubernetesServer(name: string): ProgramSource {
+function kubernetesServer(name: string, minor: string): ProgramSource {
   return {
-    condaPackage: `kubernetes-server=${KUBERNETES_MINOR}`,
-    versionArgs: ["--version"],
-    release: (platform) => platform.os === "linux" ? kubernetesRelease(name, platform) : undefined,
+    condaPackage: `kubernetes-server=${minor}`,
+    version: { wanted: minor, args: ["--version"] },
+    release: (platform) => platform.os === "linux" ? kubernetesRelease(name, minor, platform) : undefined,
   };
 }
 
-export const PROGRAMS: Record<ProgramName, ProgramSource> = {
-  "kube-apiserver": kubernetesServer("kube-apiserver"),
-  "kube-controller-manager": kubernetesServer("kube-controller-manager"),
+/** Where to get a program. `kubernetes` is the minor version of the control plane. */
+export function programSource(name: ProgramName, kubernetes: string): ProgramSource {
+  return name === "kube-apiserver" || name === "kube-controller-manager"
+    ? kubernetesServer(name, kubernetes)
+    : OTHER_PROGRAMS[name];
+}
+
+const OTHER_PROGRAMS: Record<Exclude<ProgramName, `kube-${string}`>, ProgramSource> = {
   kubectl: {
     condaPackage: `kubernetes-client=${KUBERNETES_MINOR}`,
-    versionArgs: ["version", "--client"],
-    release: (platform) => kubernetesRelease("kubectl", platform),
+    version: { wanted: KUBERNETES_MINOR, args: ["version", "--client"] },
+    release: (platform) => kubernetesRelease("kubectl", KUBERNETES_MINOR, platform),
   },
   etcd: {
     condaPackage: "etcd",
@@ -62,6 +70,7 @@ export const PROGRAMS: Record<ProgramName, ProgramSource> = {
       return { url: `${base}/${folder}.tar.gz`, checksumUrl: `${base}/SHA256SUMS`, member: `${folder}/etcd` };
     },
   },
+  node: { condaPackage: `nodejs=${NODE_MAJOR}`, version: { wanted: NODE_MAJOR, args: ["--version"] } },
   helm: {
     condaPackage: "kubernetes-helm",
     release: ({ os, arch }) => {

@@ -2,8 +2,10 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { downloadProgram } from "./download.ts";
-import { KUBERNETES_MINOR, type ProgramName, PROGRAMS } from "./program_catalog.ts";
+import { KUBERNETES_MINOR, type ProgramName, type ProgramSource, programSource } from "./program_catalog.ts";
 import { SandboxError } from "./sandbox_error.ts";
+
+type Program = ProgramSource & { name: ProgramName };
 
 /**
  * Gives the path of each program, installing those that are missing. It looks on the PATH, then in a per-user cache,
@@ -11,9 +13,15 @@ import { SandboxError } from "./sandbox_error.ts";
  *
  * @throws {SandboxError} saying what to install, if a program cannot be had in any of these ways.
  */
-export async function ensurePrograms<Name extends ProgramName>(names: readonly Name[]): Promise<Record<Name, string>> {
+export async function ensurePrograms<Name extends ProgramName>(
+  names: readonly Name[],
+  { kubernetes = KUBERNETES_MINOR }: { kubernetes?: string } = {},
+): Promise<Record<Name, string>> {
   const paths = {} as Record<Name, string>;
-  for (const name of names) paths[name] = await suitableOnPath(name) ?? cached(name) ?? await install(name);
+  for (const name of names) {
+    const program = { name, ...programSource(name, kubernetes) };
+    paths[name] = await suitableOnPath(program) ?? cached(program) ?? await install(program);
+  }
   return paths;
 }
 
@@ -24,12 +32,11 @@ export function findOnPath(name: string): string[] {
   );
 }
 
-async function suitableOnPath(name: ProgramName): Promise<string | undefined> {
-  const { versionArgs } = PROGRAMS[name];
+async function suitableOnPath({ name, version }: Program): Promise<string | undefined> {
   for (const path of findOnPath(name)) {
-    if (!versionArgs) return path;
-    const { stdout } = await new Deno.Command(path, { args: versionArgs, env: { KUBECONFIG: "/dev/null" } }).output();
-    if (new TextDecoder().decode(stdout).includes(`v${KUBERNETES_MINOR}.`)) return path;
+    if (!version) return path;
+    const { stdout } = await new Deno.Command(path, { args: version.args, env: { KUBECONFIG: "/dev/null" } }).output();
+    if (new TextDecoder().decode(stdout).includes(`v${version.wanted}.`)) return path;
   }
 }
 
@@ -37,53 +44,57 @@ function cacheDir(): string {
   return join(Deno.env.get("XDG_CACHE_HOME") || join(homedir(), ".cache"), "kapp-sandbox");
 }
 
-const condaPrefix = (name: ProgramName) => join(cacheDir(), `conda-${PROGRAMS[name].condaPackage.replace("=", "-")}`);
-const releasePrefix = (name: ProgramName) => join(cacheDir(), `release-${KUBERNETES_MINOR}-${name}`);
+const condaPrefix = ({ condaPackage }: Program) => join(cacheDir(), `conda-${condaPackage.replace("=", "-")}`);
+const releasePrefix = ({ name, version }: Program) =>
+  join(cacheDir(), `release-${version?.wanted ?? KUBERNETES_MINOR}-${name}`);
 
-function cached(name: ProgramName): string | undefined {
-  return [condaPrefix(name), releasePrefix(name)].map((prefix) => join(prefix, "bin", name)).find(existsSync);
+function cached(program: Program): string | undefined {
+  return [condaPrefix(program), releasePrefix(program)].map((prefix) => join(prefix, "bin", program.name)).find(
+    existsSync,
+  );
 }
 
-async function install(name: ProgramName): Promise<string> {
+async function install(program: Program): Promise<string> {
   const failures: string[] = [];
   for (const installer of [installFromConda, installFromRelease]) {
     try {
-      await installer(name);
-      const path = cached(name);
+      await installer(program);
+      const path = cached(program);
       if (path) return path;
     } catch (error) {
       if (!(error instanceof SandboxError)) throw error;
       failures.push(error.message);
     }
   }
-  const wanted = PROGRAMS[name].versionArgs ? `${name} ${KUBERNETES_MINOR}` : name;
+  const { name, version, condaPackage } = program;
+  const wanted = version ? `${name} ${version.wanted}` : name;
   throw new SandboxError([
     `Cannot find or install ${wanted}.`,
     ...failures.map((failure) => `- ${failure}`),
-    `Put it on the PATH, or install micromamba, which can fetch conda-forge's ${PROGRAMS[name].condaPackage}.`,
+    `Put it on the PATH, or install micromamba, which can fetch conda-forge's ${condaPackage}.`,
   ].join("\n"));
 }
 
-async function installFromConda(name: ProgramName): Promise<void> {
+async function installFromConda(program: Program): Promise<void> {
   const [conda] = ["micromamba", "mamba", "conda"].flatMap(findOnPath);
   if (!conda) throw new SandboxError("None of micromamba, mamba and conda is on the PATH");
-  const { condaPackage } = PROGRAMS[name];
+  const { condaPackage } = program;
   console.error(`Installing ${condaPackage} from conda-forge into ${cacheDir()}`);
-  await fillAtomically(condaPrefix(name), async (prefix) => {
+  await fillAtomically(condaPrefix(program), async (prefix) => {
     const args = ["create", "--yes", "--quiet", "--prefix", prefix, "--override-channels", "-c", "conda-forge"];
     const { success, stderr } = await new Deno.Command(conda, { args: [...args, condaPackage] }).output();
     if (!success) throw new SandboxError(`${conda} failed: ${new TextDecoder().decode(stderr).trim()}`);
   });
 }
 
-async function installFromRelease(name: ProgramName): Promise<void> {
+async function installFromRelease(program: Program): Promise<void> {
   const platform = { os: Deno.build.os, arch: Deno.build.arch === "aarch64" ? "arm64" : "amd64" };
-  const release = PROGRAMS[name].release?.(platform);
+  const release = program.release?.(platform);
   if (!release) throw new SandboxError(`Its makers publish no download with a checksum for ${platform.os}`);
   console.error(`Downloading ${release.url} into ${cacheDir()}`);
-  await fillAtomically(releasePrefix(name), async (prefix) => {
+  await fillAtomically(releasePrefix(program), async (prefix) => {
     await Deno.mkdir(join(prefix, "bin"), { recursive: true });
-    await downloadProgram(release, join(prefix, "bin", name));
+    await downloadProgram(release, join(prefix, "bin", program.name));
   });
 }
 

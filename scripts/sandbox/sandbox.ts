@@ -7,6 +7,7 @@ import { text } from "node:stream/consumers";
 import { scriptCommand } from "./components.ts";
 import { cleanEnvironment, prepareEnvironment, sandboxEnvironment } from "./environment.ts";
 import { CONTROL_SOCKET, readSettings, SANDBOX_PROGRAMS, type SandboxSettings, writeLayout } from "./layout.ts";
+import { KUBERNETES_MINOR } from "./program_catalog.ts";
 import { ensurePrograms } from "./programs.ts";
 import { SandboxError } from "./sandbox_error.ts";
 
@@ -32,12 +33,14 @@ export type OwnedSandbox = Sandbox & AsyncDisposable & {
 /**
  * Starts a sandbox, installing its programs if need be, and resolves once the cluster works.
  * `dir` must be empty or absent, because it is removed at the end; the default is a temporary directory.
+ * `kubernetes` is a minor version, such as `1.29`.
  */
-export async function startSandbox(options: { dir?: string } = {}): Promise<OwnedSandbox> {
+export async function startSandbox(options: { dir?: string; kubernetes?: string } = {}): Promise<OwnedSandbox> {
   if (Deno.build.os === "windows") throw new SandboxError("The sandbox does not run on Windows. Use WSL.");
-  const programs = await ensurePrograms(SANDBOX_PROGRAMS);
+  const { kubernetes = KUBERNETES_MINOR } = options;
+  const programs = await ensurePrograms(SANDBOX_PROGRAMS, { kubernetes });
   const dir = options.dir ? claimDirectory(resolve(options.dir)) : Deno.makeTempDirSync({ prefix: "kapp-sandbox-" });
-  prepareEnvironment(writeLayout(dir, programs));
+  prepareEnvironment(writeLayout(dir, { kubernetes, programs }));
   const sandbox = attachSandbox(dir);
 
   const [deno, ...args] = scriptCommand("./supervisor.ts");

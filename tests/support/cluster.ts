@@ -1,3 +1,4 @@
+import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
 import { attachSandbox, type OwnedSandbox, type Sandbox, startSandbox } from "../../scripts/sandbox/sandbox.ts";
 import { createTestContext, type TestContext } from "./test_context.ts";
 
@@ -6,6 +7,8 @@ export type { TestContext };
 export type ClusterTestOptions = {
   /** The test harms the whole cluster, so no other test may use its sandbox meanwhile. It repairs what it broke. */
   exclusive?: boolean;
+  /** The first Kubernetes version, such as `1.30`, that has the feature under test. On older ones the test is skipped. */
+  since?: string;
   ignore?: boolean;
 };
 
@@ -21,7 +24,7 @@ Deno.test.afterAll(() => privateSandbox?.then((sandbox) => sandbox.stop(), () =>
 function sandboxFor({ exclusive }: ClusterTestOptions): Sandbox | Promise<Sandbox> {
   const dir = Deno.env.get("KAPP_TEST_SANDBOX");
   if (dir && (!exclusive || Deno.env.has("KAPP_TEST_EXCLUSIVE"))) return attachSandbox(dir);
-  return privateSandbox ??= startSandbox();
+  return privateSandbox ??= startSandbox({ kubernetes: testedKubernetes() });
 }
 
 /** Registers a test that gets a fresh namespace on a real control plane, and a fresh directory. */
@@ -30,8 +33,14 @@ export function clusterTest(
   body: (t: TestContext) => void | Promise<void>,
   options: ClusterTestOptions = {},
 ): void {
-  Deno.test({ name, ignore: options.ignore, sanitizeOps: false, sanitizeResources: false }, async (test) => {
-    await using cleanUps = new AsyncDisposableStack();
-    await body(await createTestContext(await sandboxFor(options), { cleanUps, step: test.step.bind(test) }));
-  });
+  const { since } = options;
+  const tooOld = since !== undefined && !isAtLeast(testedKubernetes(), since);
+  const title = tooOld ? `${name} (needs Kubernetes ${since})` : name;
+  Deno.test(
+    { name: title, ignore: options.ignore || tooOld, sanitizeOps: false, sanitizeResources: false },
+    async (test) => {
+      await using cleanUps = new AsyncDisposableStack();
+      await body(await createTestContext(await sandboxFor(options), { cleanUps, step: test.step.bind(test) }));
+    },
+  );
 }
