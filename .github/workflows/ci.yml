@@ -17,3 +17,18 @@ jobs:
       # The sandbox gets etcd, Kubernetes, sops and age through it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
+
+  # The job above is the leg for Kubernetes 1.34.
+  matrix:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 40
+    strategy:
+      fail-fast: false
+      matrix:
+        leg: ["1.25", "1.29", node]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with: { node-version: 22 }
+      - uses: mamba-org/setup-micromamba@v2
+      - run: npx -y deno task matrix --only ${{ matrix.leg }}

@@ -1,5 +1,6 @@
 // Small manifests, plain API calls on them, and an app driven through the command line without starting a process.
 import assert from "node:assert/strict";
+import { discoveredResources } from "../support/discovery.ts";
 import { until } from "../support/until.ts";
 import { runInProcess } from "../unit/cli/in_process.ts";
 
@@ -180,9 +181,7 @@ export async function breakApi(t) {
     versionPriority: 1,
   };
   const broken = await apiOf(t).create(manifest("apiregistration.k8s.io/v1 APIService", `v1.${group}`, { spec }));
-  const accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-  const listed = async () =>
-    (await t.api.request("GET", "/apis", { accept })).body.items.some(({ metadata }) => metadata.name === group);
+  const listed = async () => await discoveredResources(t.api, group) !== undefined;
   t.defer(async () => {
     await apiOf(t).remove(broken);
     await until("discovery drops the API", async () => !await listed());

@@ -14,6 +14,7 @@ import type { RunOptions } from "../../lib/workflow/types.ts";
 import type { PolicyRule } from "../../scripts/sandbox/accounts.ts";
 import type { FaultProxy } from "../../scripts/sandbox/fault_proxy.ts";
 import { clusterTest, type ClusterTestOptions, type TestContext } from "../support/cluster.ts";
+import { discoveredResources } from "../support/discovery.ts";
 import { until } from "../support/until.ts";
 import { configMap, type Manifest, widgetDefinition } from "./safety_objects.ts";
 
@@ -197,11 +198,7 @@ export class Others {
   async defineWidgets(): Promise<string> {
     const group = this.widgetGroup();
     await this.create(widgetDefinition(group));
-    const accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
-    await until("widgets are served", async () => {
-      const { items } = (await this.t.api.request("GET", "/apis", { accept })).body;
-      return items.some(({ metadata, versions }: any) => metadata.name === group && versions[0].resources?.length);
-    });
+    await until("widgets are served", async () => (await discoveredResources(this.t.api, group))?.length);
     return group;
   }
 

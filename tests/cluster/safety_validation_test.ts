@@ -144,7 +144,7 @@ appTest("an admission policy's refusal is final, unless the plan changes the pol
   await others.untilRefused(service("web"), /shut/);
   await app.refuses(app.deploy([...policy(others, "false"), service("web")]), /shut/);
   await app.converge([...policy(others, "true"), service("web")]);
-});
+}, { since: "1.30" });
 
 appTest("a refusal is not final where a change rule puts something first", async (app) => {
   const fault = { type: "refuse", status: 403, message: "the licence is not installed" } as const;
