@@ -1,8 +1,8 @@
 import { pause } from "../resource/concurrency.ts";
 import { KappError } from "../resource/errors.ts";
 import { mapsField } from "../resource/fields.ts";
-import { groupOf } from "../resource/resource.ts";
 import type { Emit } from "../plan/events.ts";
+import { apiServiceName } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
 import { API_SERVICE } from "../kube/known_types.ts";
 
@@ -14,7 +14,7 @@ export function warnUnavailable(apiVersions: readonly string[], emit: Emit): voi
 }
 
 export async function unavailableError(cluster: Cluster, apiVersion: string, options: CallOptions): Promise<KappError> {
-  const name = `${apiVersion.split("/").pop()}.${groupOf(apiVersion)}`;
+  const name = apiServiceName(apiVersion);
   const service = await cluster.get(API_SERVICE, { name }, options).catch(() => undefined);
   const condition = mapsField(service, "status", "conditions").find(({ type }) => type === "Available");
   const why = condition && condition.status !== "True" ? ` (${condition.reason}: ${condition.message})` : "";

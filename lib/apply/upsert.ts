@@ -11,7 +11,7 @@ import { mayReplace } from "../plan/strategies.ts";
 import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { ApiError, isApiError } from "../kube/errors.ts";
 import { isAlreadyExists, isConflict, isInDoubt } from "../app/retry.ts";
-import { dryRunReplace, fieldValidation } from "../planner/dry_run.ts";
+import { dryRunReplace, fieldValidation, restsOnOldObject } from "../planner/dry_run.ts";
 import { TryAgain, typeFor, type WriteScope, type Written } from "./attempts.ts";
 import { ApplyError, ConflictError, describeFailure } from "./errors.ts";
 import { recordHistory } from "./history_write.ts";
@@ -117,10 +117,14 @@ export class Upsert {
         ...this.#options(),
         type: this.#type,
       });
-      if (outcome.verdict !== "accepted") throw await this.#refusal("Creating", outcome.error);
+      if (outcome.verdict !== "accepted" && outcome.verdict !== "withheld") {
+        throw await this.#refusal("Creating", outcome.error);
+      }
       await this.#scope.beforeDestroy(this.#change);
       await this.#scope.beforeWrite(this.#change);
       this.#scope.signal.throwIfAborted();
+      const created = outcome.verdict === "withheld" && await this.#createBesideOld(desired);
+      if (created) return created;
       this.#replacing = live!.metadata.uid;
     }
     const remaining = await cluster.delete(this.#type, ref, { uid: this.#replacing, signal }).catch(async (error) => {
@@ -143,6 +147,22 @@ export class Upsert {
       provisional: true,
     };
     return this.#write();
+  }
+
+  /**
+   * Where no dry run may be sent, the real create asks the same question: it is validated, and then refused because
+   * the name is taken. It gives the new object if the old one happens to have gone.
+   */
+  async #createBesideOld(desired: Resource): Promise<Resource | undefined> {
+    const { manifest, live } = this.#change;
+    const body = withHistory(desired, manifest!, { ...this.#scope, hash: undefined });
+    try {
+      const created = await this.#scope.cluster.create(this.#type, body, this.#options());
+      return created.metadata.uid === live!.metadata.uid ? undefined : created;
+    } catch (error) {
+      if (isApiError(error) && restsOnOldObject(error)) return undefined;
+      throw await this.#refusal("Creating", error);
+    }
   }
 
   /** A delete names no version of its object, so a replace has to look for the conflict that an update would meet. */

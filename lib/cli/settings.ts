@@ -41,7 +41,7 @@ export function resourceFilter(flags: Flags): ResourceFilter | undefined {
     labels: flags.list("filter-labels"),
     age: flags.string("filter-age"),
     json: flags.string("filter"),
-  }, Date.now());
+  });
 }
 
 export function usesQualifiedNames(env: Environment): boolean {

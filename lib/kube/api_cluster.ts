@@ -1,11 +1,15 @@
+import { cached } from "../resource/collections.ts";
+import { inBackground } from "../resource/concurrency.ts";
 import { field, numberField, textsField } from "../resource/fields.ts";
 import { LABEL } from "../resource/names.ts";
 import type { Resource } from "../resource/resource.ts";
 import { type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
 import { unlessAborted } from "./abort.ts";
+import { DryRunWithheldError, honoursDryRun } from "./aggregation.ts";
 import type { Cluster, Discovery, ObjectName, ResourceType, WriteOptions } from "./cluster.ts";
 import { discover } from "./discovery.ts";
 import { isApiError } from "./errors.ts";
+import { API_SERVICE } from "./known_types.ts";
 import { list } from "./list.ts";
 import { logs } from "./logs.ts";
 import { asResource, withAccept } from "./objects.ts";
@@ -20,15 +24,21 @@ type Write = WriteOptions & { method: string; path: string; body: Json; contentT
 export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | "namespace" | "close">): Cluster {
   let known: Discovery | undefined;
   let discovering: Promise<Discovery> | undefined;
+  const dryRunsHonoured = new Map<string, Promise<boolean>>();
 
-  function write(type: ResourceType, options: Write): Promise<JsonObject> {
+  /** Every write and every dry run passes here. */
+  async function write(type: ResourceType, options: Write): Promise<JsonObject> {
     const { method, dryRun, fieldValidation, contentType, signal, onWarning } = options;
+    if (dryRun) {
+      const honoured = cached(dryRunsHonoured, type.apiVersion, () => inBackground(honoursDryRun(cluster, type)));
+      if (!await unlessAborted(honoured, [signal])) throw new DryRunWithheldError(type);
+    }
     const intent = dryRun ? "dryRun" : "write";
     const path = options.path + query({ dryRun: dryRun && "All", fieldValidation });
     // An app's record carries its lock, whose renewal must not wait behind the app's own ConfigMaps.
     const isRecord = field(options.body, "metadata", "labels", LABEL.isApp) !== undefined;
     const lane = isRecord ? "record" : `${intent} ${method} ${type.plural}`;
-    return requester.json({
+    return await requester.json({
       intent,
       method,
       path,
@@ -37,6 +47,9 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
       contentType,
       signal,
       onWarning,
+    }).finally(() => {
+      // A deploy may itself hand an API over to another server.
+      if (!dryRun && type.kind === API_SERVICE.kind) dryRunsHonoured.clear();
     });
   }
 
@@ -52,6 +65,7 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
 
     async discover({ refresh, signal } = {}) {
       if (known && !refresh) return known;
+      if (refresh) dryRunsHonoured.clear();
       discovering ??= discover(requester).then((found) => known = found).finally(() => discovering = undefined);
       return await unlessAborted(discovering, [signal]);
     },

@@ -45,6 +45,7 @@ export type ListOptions = Query & {
 export type Listing = { items: Resource[]; resourceVersion: string; more: boolean };
 
 export type WriteOptions = CallOptions & {
+  /** Throws `DryRunWithheldError`, and sends nothing, if the server behind the API might store it. */
   dryRun?: boolean;
   fieldValidation?: "Strict" | "Warn" | "Ignore";
   /** Gets the text of each `Warning` header. */
@@ -82,7 +83,7 @@ export interface Cluster {
   readonly server: string;
   /** The context's namespace, else the Pod's own, else `default`. */
   readonly namespace: string;
-  /** The time on the server's clock, in Unix milliseconds, as its last `Date` header implies. */
+  /** The time on the server's clock, in Unix milliseconds. It is known from `Date` headers, so ask after a read. */
   now(): number;
   /** Cached, and fetched once however many callers ask; `refresh` asks the server again. */
   discover(options?: CallOptions & { refresh?: boolean }): Promise<Discovery>;

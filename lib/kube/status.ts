@@ -65,5 +65,6 @@ export function warningsIn({ warning }: Headers): string[] {
 /** The pause that the server asks for, in milliseconds. */
 export function retryAfter(headers: Headers): number {
   const value = String(headers["retry-after"]);
-  return Math.max(0, (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now()) || 0);
+  const now = Date.parse(String(headers.date)) || Date.now();
+  return Math.max(0, (/^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - now) || 0);
 }

@@ -98,7 +98,7 @@ function mayAskServer(subject: Subject): boolean {
   return wanted && typeOf(subject) !== undefined && !scope.changingKinds?.has(groupKind(manifest.resource));
 }
 
-function ask(
+async function ask(
   subject: Subject,
   body: Resource,
   options: { verb: "create" | "update"; lenient?: boolean },
@@ -107,17 +107,21 @@ function ask(
   // A real write repeats the server's warnings, and passes them on then.
   const onWarning = readOnly ? (text: string): void => emit({ type: "server-warning", text }) : undefined;
   const validation = fieldValidation(settings, options.lenient);
-  return dryRun(cluster, body, {
+  const outcome = await dryRun(cluster, body, {
     type: typeOf(subject)!,
     verb: options.verb,
     fieldValidation: validation,
     onWarning,
     signal,
   });
+  if (outcome.verdict === "withheld") {
+    emit({ type: "warning", text: `${outcome.error.message}, so its changes are predicted locally and not validated` });
+  }
+  return outcome;
 }
 
 function verdictOn(change: Change, outcome: Outcome, { readOnly }: AssessScope): Assessment {
-  if (outcome.verdict === "accepted") return { change };
+  if (outcome.verdict === "accepted" || outcome.verdict === "withheld") return { change };
   if (outcome.verdict === "unchecked" || outcome.verdict === "outdated") return { change, unchecked: "server" };
   if (outcome.verdict === "forbidden" && readOnly) return { change, unchecked: "rights" };
   if (outcome.verdict === "homeless" && readOnly) return { change, unchecked: "namespace" };

@@ -9,11 +9,14 @@ import { KIND } from "../plan/kinds.ts";
 import { couldFitQuota } from "../plan/quota.ts";
 import type { Refusal } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
+import { DryRunWithheldError } from "../kube/aggregation.ts";
 import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { ApiError, isApiError } from "../kube/errors.ts";
 
 export type Outcome =
   | { verdict: "accepted"; predicted?: Resource }
+  /** It was not sent, since the server might have stored it. */
+  | { verdict: "withheld"; error: DryRunWithheldError }
   | { verdict: "refused"; refusal: Refusal; error: ApiError }
   /** The server could not say, or the account may not ask. */
   | { verdict: "unchecked" | "forbidden"; refusal: Refusal; error: ApiError }
@@ -38,6 +41,7 @@ export async function dryRun(cluster: Cluster, body: Resource, { type, verb, ...
       predicted: await cluster[verb](type, withIdentity(body), { ...options, dryRun: true }),
     };
   } catch (error) {
+    if (error instanceof DryRunWithheldError) return { verdict: "withheld", error };
     if (!isApiError(error) || error.code === 401) throw error;
     return { verdict: classify(error, { type, verb }), refusal: refusalOf(error), error };
   }
@@ -60,6 +64,7 @@ export async function dryRunPatch(
     });
     return { verdict: "accepted" };
   } catch (error) {
+    if (error instanceof DryRunWithheldError) return { verdict: "withheld", error };
     if (!isApiError(error) || error.code === 401) throw error;
     const aboutObject = error.causes.some(({ field }) => field && field !== "patch") ||
       /denied (the )?request/.test(error.message);
@@ -67,7 +72,7 @@ export async function dryRunPatch(
   }
 }
 
-function classify(error: ApiError, { type, verb }: DryRun): Exclude<Outcome["verdict"], "accepted"> {
+function classify(error: ApiError, { type, verb }: DryRun): Exclude<Outcome["verdict"], "accepted" | "withheld"> {
   const { code, message, details } = error;
   if (code >= 500 || code === 405 || /does not support dry run/.test(message)) return "unchecked";
   if (code === 409 && !/admission webhook/.test(message)) {
@@ -117,8 +122,12 @@ export async function dryRunReplace(
   if (error) return { verdict: "refused", refusal: refusalOf(error), error };
   const outcome = await dryRun(cluster, fresh, { ...options, verb: "create" });
   if (outcome.verdict === "accepted") return { verdict: "accepted" };
-  const fine = outcome.error.reason === "AlreadyExists" || couldFitQuota(outcome.refusal);
-  return fine ? { verdict: "accepted" } : outcome;
+  return outcome.verdict !== "withheld" && restsOnOldObject(outcome.error) ? { verdict: "accepted" } : outcome;
+}
+
+/** Whether a create may have been refused only because the object that it replaces is still there. */
+export function restsOnOldObject(error: ApiError): boolean {
+  return error.reason === "AlreadyExists" || couldFitQuota(refusalOf(error));
 }
 
 /** A dry run checks that a cluster IP is in range but not that it is free, so this gives the refusal that would follow. */

@@ -45,7 +45,9 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
 
   const selectors = new Map(found.flatMap(({ objects }, index) => objects.map((live) => [live, apps[index].selector])));
   const known = uniqueBy(selectors.keys(), keyOf);
-  const matching = known.filter((live) => passesFilter(settings.filter, live));
+  const now = cluster.now();
+  const passes = (live: Resource): boolean => passesFilter(settings.filter, live, { now });
+  const matching = known.filter(passes);
   const selectorOf = (live: Resource): string => selectors.get(live)!;
   const planned = await planDeletions(cluster, matching, { settings, selectorOf, known, wholeApp: true, signal });
   let { changes } = planned;
@@ -56,7 +58,7 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   }
 
   const excluded = new Set([
-    ...known.filter((live) => !passesFilter(settings.filter, live)).map(selectorOf),
+    ...known.filter((live) => !passes(live)).map(selectorOf),
     ...planned.changes.filter((change) => !passesDiffFilter(change, settings)).map(({ selector }) => selector),
   ]);
   const partial = apps.filter(({ selector }) => excluded.has(selector));

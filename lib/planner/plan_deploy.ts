@@ -56,7 +56,9 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
   const orphans = parseOrphans(settings.orphans, discovery);
   const isOrphan = (resource: Resource): boolean => orphans.some((orphan) => isNamed(resource, orphan));
   const all = placed.filter(({ resource }) => !isOrphan(resource));
-  const manifests = selected(all, request);
+  const now = cluster.now();
+  const passes = (resource: Resource): boolean => passesFilter(settings.filter, resource, { now });
+  const manifests = selected(all, passes, request);
 
   const { ref: app, record, isNew } = request.target;
   const qualified = settings.qualifiedRecordNames || Boolean(record?.object.metadata.name?.endsWith(QUALIFIED_SUFFIX));
@@ -76,7 +78,7 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     : new Set();
   const stays = (object: Resource): boolean =>
     !isOrphan(object) &&
-    (settings.patch || !passesFilter(settings.filter, object) ||
+    (settings.patch || !passes(object) ||
       leftOut.has(keyOf(splitVersion(object)?.base ?? object)));
   const claimant = { ...settings, app: target.ref, label: target.label, signal };
   const upserts = await assessAll(manifests, live, {
@@ -139,11 +141,15 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
 }
 
 /** The manifests that pass the filter, which sees the labels that they will have. */
-function selected(all: readonly Manifest[], { settings, config, target }: PlanRequest): Manifest[] {
+function selected(
+  all: readonly Manifest[],
+  passes: (resource: Resource) => boolean,
+  { settings, config, target }: PlanRequest,
+): Manifest[] {
   const added = { [target.label.key]: target.label.value, ...config.additionalLabels };
   const manifests = all.filter(({ resource }) =>
     !settings.filter ||
-    passesFilter(settings.filter, withMetadata(resource, { labels: { ...resource.metadata.labels, ...added } }))
+    passes(withMetadata(resource, { labels: { ...resource.metadata.labels, ...added } }))
   );
   if (manifests.length > 0 || settings.patch || settings.allowEmpty) return manifests;
   throw new InputError(

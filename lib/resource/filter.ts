@@ -13,34 +13,55 @@ const RFC_3339 = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$/;
 type NameLists = Partial<Record<typeof NAME_KEYS[number], string[]>>;
 
 /** Limits on the creation time, in Unix milliseconds. */
-type AgeLimits = { before?: number; after?: number };
+type TimeLimits = { before?: number; after?: number };
+
+/** Limits on an age, in milliseconds. They become times only when they are tested, on the clock that is given then. */
+export type AgeLimits = { least?: number; most?: number };
 
 /** Every field that is present must match, each by any one of its values. */
-export type FilterFields = NameLists & AgeLimits & { labels?: Selector[] };
+export type FilterFields = NameLists & TimeLimits & { labels?: Selector[] };
 
-export type ResourceFilter = Combined<{ resource: FilterFields }>;
+export type ResourceFilter = Combined<{ resource: FilterFields } | { age: AgeLimits }>;
 
 export type FilterFlags = NameLists & { labels?: string[]; age?: string; json?: string };
 
 /** The filter that all the flags make together; `undefined` if none was given. */
-export function buildFilter(flags: FilterFlags, now: number): ResourceFilter | undefined {
-  const fields = { ...listFields((key) => flags[key] ?? []), ...parseAgeFilter(flags.age ?? "", now) };
+export function buildFilter(flags: FilterFlags): ResourceFilter | undefined {
+  const fields = listFields((key) => flags[key] ?? []);
   const parts: ResourceFilter[] = Object.keys(fields).length > 0 ? [{ resource: fields }] : [];
+  if (flags.age) parts.push({ age: parseAgeFilter(flags.age) });
   if (flags.json) parts.push(parseResourceFilter(flags.json));
   return parts.length > 1 ? { and: parts } : parts[0];
 }
 
-export function passesFilter(filter: ResourceFilter | undefined, resource: Resource): boolean {
-  return !filter || evaluate(filter, (leaf) => matchesFields(leaf.resource, resource));
+/** `now` is the time on the clock that stamped the resource, which for a live object is the server's. */
+export function passesFilter(
+  filter: ResourceFilter | undefined,
+  resource: Resource,
+  { now }: { now: number },
+): boolean {
+  const { creationTimestamp } = resource.metadata;
+  return !filter ||
+    evaluate<{ resource: FilterFields } | { age: AgeLimits }>(
+      filter,
+      (leaf) => "age" in leaf ? hasAge(leaf.age, creationTimestamp, { now }) : matchesFields(leaf.resource, resource),
+    );
+}
+
+/** What has no creation time counts as older than anything. */
+export function hasAge(limits: AgeLimits, createdAt: string | undefined, { now }: { now: number }): boolean {
+  const { least = -Infinity, most = Infinity } = limits;
+  const age = now - (Date.parse(createdAt ?? "") || -Infinity);
+  return least <= age && age <= most;
 }
 
 /** `5m+` means older than five minutes, `5m-` newer, and the empty text any age. */
-export function parseAgeFilter(text: string, now: number): AgeLimits {
+export function parseAgeFilter(text: string): AgeLimits {
   if (!text) return {};
   let cause: unknown;
   try {
-    if (text.endsWith("+")) return { before: now - parseDuration(text.slice(0, -1)) };
-    if (text.endsWith("-")) return { after: now - parseDuration(text.slice(0, -1)) };
+    if (text.endsWith("+")) return { least: parseDuration(text.slice(0, -1)) };
+    if (text.endsWith("-")) return { most: parseDuration(text.slice(0, -1)) };
   } catch (error) {
     cause = error;
   }

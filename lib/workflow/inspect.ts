@@ -23,7 +23,8 @@ export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppR
       options.bodies && learnRevisions(cluster, [app], run),
     ]);
     for (const object of objects) run.masker.learn(object);
-    return objects.filter((object) => passesFilter(filter, object)).map((object) => presented(object, run));
+    const now = cluster.now();
+    return objects.filter((object) => passesFilter(filter, object, { now })).map((object) => presented(object, run));
   });
 }
 

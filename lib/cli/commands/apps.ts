@@ -1,6 +1,6 @@
 import { APP_COLUMNS, appsTable } from "../../render/app_tables.ts";
 import { InputError } from "../../resource/errors.ts";
-import { parseAgeFilter } from "../../resource/filter.ts";
+import { hasAge, parseAgeFilter } from "../../resource/filter.ts";
 import { appSelector, listApps, renameApp } from "../../workflow/apps.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
@@ -14,11 +14,12 @@ export async function runList(invocation: Invocation): Promise<void> {
   const cluster = await openCluster(invocation);
   const namespace = flags.bool("all-namespaces") ? undefined : namespaceOf(flags, cluster);
   const labels = parseLabels(flags.list("filter-labels"));
-  const { before = Infinity, after = -Infinity } = parseAgeFilter(flags.string("filter-age"), Date.now());
+  const ages = parseAgeFilter(flags.string("filter-age"));
 
   const apps = await listApps(cluster, { namespace, labels, signal, onEvent: eventPrinter(invocation) });
-  const shown = apps.filter(({ createdAt }) => after <= Date.parse(createdAt) && Date.parse(createdAt) <= before);
-  output.table(appsTable(shown, { namespace, now: cluster.now() }));
+  const now = cluster.now();
+  const shown = apps.filter(({ createdAt }) => hasAge(ages, createdAt, { now }));
+  output.table(appsTable(shown, { namespace, now }));
 }
 
 export async function runLabel(invocation: Invocation): Promise<void> {

@@ -14,11 +14,12 @@ export async function runToolsInspect(invocation: Invocation): Promise<void> {
   const [raw, sort] = [flags.bool("raw"), flags.bool("sort")];
   if (!raw) expectColumns(flags, RESOURCE_COLUMNS);
   const filter = resourceFilter(flags);
+  const now = Date.now();
 
   for (const { source, manifests } of await readSources(invocation, { sources: flags.list("file") })) {
-    const shown = manifests.filter(({ resource }) => passesFilter(filter, resource));
+    const shown = manifests.filter(({ resource }) => passesFilter(filter, resource, { now }));
     if (raw) printRaw(output, shown.map(withoutPlaintext), { managedFields: true });
-    else output.table(resourcesTable(shown, { source, sort, now: Date.now() }));
+    else output.table(resourcesTable(shown, { source, sort, now }));
   }
 }
 

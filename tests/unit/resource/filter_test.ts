@@ -39,8 +39,11 @@ for (
   ]
 ) {
   Deno.test(`the filter ${JSON.stringify(flags)} passes [${expected}], also once saved as JSON`, () => {
-    const { filter } = JSON.parse(JSON.stringify({ filter: buildFilter(flags, NOW) }));
-    assert.equal(RESOURCES.filter((r) => passesFilter(filter, r)).map((r) => r.metadata.name).join(" "), expected);
+    const { filter } = JSON.parse(JSON.stringify({ filter: buildFilter(flags) }));
+    assert.equal(
+      RESOURCES.filter((r) => passesFilter(filter, r, { now: NOW })).map((r) => r.metadata.name).join(" "),
+      expected,
+    );
   });
 }
 
@@ -60,7 +63,7 @@ Deno.test("buildFilter() refuses what it would otherwise have to ignore", () => 
       [{ age: "1h" }, /^Expected age filter/],
       [{ age: "1d+" }, /^Expected age filter/],
     ]
-  ) assert.throws(() => buildFilter(flags, NOW), { name: "InputError", message });
+  ) assert.throws(() => buildFilter(flags), { name: "InputError", message });
 });
 
 const [, secret, configMap] = RESOURCES;
