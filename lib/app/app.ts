@@ -107,7 +107,7 @@ export async function listRecords(cluster: Cluster, query: RecordQuery): Promise
 export async function appsByLabel(
   cluster: Cluster,
   { namespaces, signal }: CallOptions & { namespaces: readonly string[] },
-): Promise<{ apps: Map<string, AppRef>; complete: boolean }> {
+): Promise<{ apps: Map<string, AppRef>; records: AppRecord[]; complete: boolean }> {
   const readable = (namespace?: string): Promise<AppRecord[] | undefined> =>
     listRecords(cluster, { namespace, signal }).catch((error) => {
       if (!isApiError(error, 403)) throw error;
@@ -116,5 +116,9 @@ export async function appsByLabel(
   const everywhere = await readable();
   const records = everywhere ??
     (await Promise.all([...new Set(namespaces)].map(readable))).flatMap((some) => some ?? []);
-  return { apps: new Map(records.map(({ spec, app }) => [spec.labelValue, app])), complete: everywhere !== undefined };
+  return {
+    apps: new Map(records.map(({ spec, app }) => [spec.labelValue, app])),
+    records,
+    complete: everywhere !== undefined,
+  };
 }

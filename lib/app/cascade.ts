@@ -1,6 +1,6 @@
 // What else the deletion of a Namespace or a CustomResourceDefinition would take with it.
 import { listSome, sortedUnique } from "../resource/collections.ts";
-import { dashList } from "../resource/errors.ts";
+import { dashList, inContext } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
 import { LABEL, OURS } from "../resource/names.ts";
 import { describe, groupKind, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
@@ -9,12 +9,15 @@ import type { Emit } from "../plan/events.ts";
 import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import { type Change, destroys } from "../plan/plan.ts";
+import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import { CUSTOM_RESOURCE_DEFINITION } from "../kube/known_types.ts";
+import { CONFIG_MAP, CUSTOM_RESOURCE_DEFINITION } from "../kube/known_types.ts";
 import { type App, appsByLabel, describeApp } from "./app.ts";
 import { OwnershipError } from "./errors.ts";
-import { plainName } from "./record.ts";
+import { describeListing, isAboutKind, wasRemoved } from "./failed_list.ts";
+import { knownNamespaces } from "./footprint.ts";
+import { plainName, usedKinds } from "./record.ts";
 import { searchableTypes } from "./search.ts";
 
 export type CascadeScope = CallOptions & {
@@ -46,7 +49,18 @@ export async function checkCascades(
   const ourSelectors = scope.apps.map(({ selector }) => parseSelector(selector));
   const ourRecords = new Set(scope.apps.map(({ record }) => record?.object.metadata.uid));
   const namespaces = [...scope.apps.map(({ ref }) => ref.namespace), ...containers.map(({ name }) => name)];
-  let records: ReturnType<typeof appsByLabel> | undefined;
+  let listing: ReturnType<typeof appsByLabel> | undefined;
+  const allApps = (): ReturnType<typeof appsByLabel> =>
+    listing ??= appsByLabel(cluster, { namespaces, signal: scope.signal });
+
+  /** Whether an app may have something of this kind in the container. Any ConfigMap may be an app's record. */
+  const matters = async (type: ResourceType, container: ResourceRef): Promise<boolean> => {
+    if (groupKind(container) === KIND.crd || groupKind(type) === groupKind(CONFIG_MAP)) return true;
+    const { records, complete } = await allApps();
+    const residents = records.filter((record) => knownNamespaces(record).includes(container.name));
+    return (!complete && isBuiltIn(type)) ||
+      residents.some(({ spec }) => usedKinds(spec)?.includes(groupKind(type)) ?? isBuiltIn(type));
+  };
 
   /** Whose it is, if it must not go; `null` if it goes as intended; undefined for a bystander. */
   const keeper = async (object: Resource): Promise<string | null | undefined> => {
@@ -63,7 +77,7 @@ export async function checkCascades(
     if (deployed || (value !== undefined && !ours && !ownerReferences)) {
       if (ours) return "still part of this app";
       if (value === undefined) return "part of an app that is named by a label selector";
-      const app = (await (records ??= appsByLabel(cluster, { namespaces, signal: scope.signal }))).apps.get(value);
+      const app = (await allApps()).apps.get(value);
       if (app) return `part of app ${describeApp(app)}`;
       if (deployed) return `part of the app with label '${LABEL.app}=${value}'`;
     }
@@ -72,8 +86,11 @@ export async function checkCascades(
   };
 
   const problems: string[] = [];
-  for (const [index, { objects, unlisted }] of contents.entries()) {
+  for (const [index, { objects, unlisted, failures }] of contents.entries()) {
     const deleting = `Deleting ${describe(containers[index])}`;
+    for (const { type, error } of scope.allow ? [] : failures) {
+      if (await matters(type, containers[index])) throw inContext(`${deleting}: ${describeListing(type)}`, error);
+    }
     const bystanders: string[] = [];
     for (const object of objects) {
       const whose = await keeper(object);
@@ -100,11 +117,19 @@ function isFurniture({ kind, metadata: { name } }: Resource): boolean {
   return (kind === "ServiceAccount" && name === "default") || (kind === "ConfigMap" && name === "kube-root-ca.crt");
 }
 
+type Contents = {
+  objects: Resource[];
+  /** The kinds and APIs that could not be listed. */
+  unlisted: string[];
+  /** Those of the kinds for which the cause was not a lack of rights. */
+  failures: { type: ResourceType; error: unknown }[];
+};
+
 async function contentsOf(
   cluster: Cluster,
   container: ResourceRef,
   { signal }: CallOptions,
-): Promise<{ objects: Resource[]; unlisted: string[] }> {
+): Promise<Contents> {
   const discovery = await cluster.discover({ signal });
   const unlisted: string[] = [];
   let types: ResourceType[];
@@ -118,14 +143,23 @@ async function contentsOf(
     types = type ? [type] : [];
     if (spec && !type) unlisted.push(container.name);
   }
+  const failures: Contents["failures"] = [];
   const lists = await Promise.all(types.map(async (type) => {
     try {
-      return (await cluster.list(type, { namespace, metadataOnly: true, signal })).items;
+      return (await cluster.list(type, {
+        namespace,
+        metadataOnly: true,
+        optional: Boolean(namespace) && !isBuiltIn(type),
+        signal,
+      })).items;
     } catch (error) {
-      if (!isApiError(error, 403) && !isApiError(error, 404)) throw error;
-      if (isApiError(error, 403)) unlisted.push(type.kind);
+      signal?.throwIfAborted();
+      if (!isAboutKind(error, type)) throw error;
+      if (isApiError(error, 404) && await wasRemoved(cluster, type, { signal })) return [];
+      unlisted.push(type.kind);
+      if (!isApiError(error, 403)) failures.push({ type, error });
       return [];
     }
   }));
-  return { objects: lists.flat(), unlisted: sortedUnique(unlisted) };
+  return { objects: lists.flat(), unlisted: sortedUnique(unlisted), failures };
 }

@@ -1,15 +1,23 @@
 import { cached } from "../resource/collections.ts";
 import { inBackground } from "../resource/concurrency.ts";
 import { inContext, messageOf } from "../resource/errors.ts";
-import { groupKind, groupOf, type Resource } from "../resource/resource.ts";
+import { groupKind, type Resource } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
-import { isCustomResource } from "../rules/matchers.ts";
 import type { Emit } from "../plan/events.ts";
 import type { SearchSettings } from "../plan/settings.ts";
+import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, Listing, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import type { App } from "./app.ts";
 import { unavailableError, warnUnavailable } from "./broken_apis.ts";
+import {
+  describeListing,
+  ignoredKindWarning,
+  isAboutKind,
+  isNoSuchList,
+  storesNothing,
+  wasRemoved,
+} from "./failed_list.ts";
 import type { Reach } from "./reach.ts";
 
 /** Lists that were asked for ahead of need, by all that identifies them. */
@@ -27,8 +35,8 @@ export type ListerOptions = CallOptions & Partial<SearchSettings> & {
 
 type Scope = ListerOptions & {
   app: App;
-  /** The API versions whose failure is the app's failure. */
-  apiVersions: ReadonlySet<string>;
+  /** Whether the app uses a kind. Undefined where nothing records that. */
+  uses: (type: ResourceType) => boolean | undefined;
   /** Where to look if a kind cannot be listed across the cluster, and of those, where the app is known to be. */
   known: string[];
   occupied: string[];
@@ -83,7 +91,7 @@ export class Lister {
       namespace,
       labelSelector: app.selector,
       metadataOnly: !bodies(type),
-      optional: this.#isOptional(type),
+      optional: !isBuiltIn(type) && !this.scope.uses(type),
     };
     return cached(
       memo,
@@ -96,12 +104,6 @@ export class Lister {
     );
   }
 
-  /** Whether the app can do without a kind. The API server's own kinds fail only when it does, which is ridden out. */
-  #isOptional(type: ResourceType): boolean {
-    const aggregated = isCustomResource(type) || groupOf(type.apiVersion).endsWith("metrics.k8s.io");
-    return aggregated && !this.scope.apiVersions.has(type.apiVersion);
-  }
-
   #note(place: Searched, listings: Listing[]): Resource[] {
     const [oldest] = listings.map((listing) => listing.resourceVersion).sort((a, b) => Number(a) - Number(b));
     if (oldest) this.listedAt[groupKind(place.type)] ??= oldest;
@@ -109,21 +111,28 @@ export class Lister {
     return listings.flatMap((listing) => listing.items);
   }
 
+  /** Throws if the app cannot do without the kind. Otherwise it has no objects, or is noted as `failed`. */
   async #excuse(type: ResourceType, error: unknown): Promise<Resource[]> {
-    const { ignoreFailingApiServices, emit, signal } = this.scope;
-    const context = `Listing ${type.plural} (${type.apiVersion})`;
-    if (!isApiError(error) || error.code === 401) throw inContext(context, error);
-    // The kind has been removed since discovery, and its objects with it.
-    if (error.code === 404 || error.code === 405) return [];
-    if (!this.#isOptional(type) && !(ignoreFailingApiServices && error.code === 503)) {
-      if (error.code === 503 && isCustomResource(type)) {
-        throw await unavailableError(this.cluster, type.apiVersion, { signal });
-      }
-      throw inContext(context, error);
+    const { ignoreFailingApiServices, emit, signal, uses } = this.scope;
+    signal?.throwIfAborted();
+    if (!isAboutKind(error, type)) throw inContext(describeListing(type), error);
+    const used = uses(type);
+    if (isNoSuchList(error)) {
+      if (used === false || await wasRemoved(this.cluster, type, { signal })) return [];
+      this.failed.add(groupKind(type));
+      emit({ type: "warning", text: `${describeListing(type)} failed: ${messageOf(error)}` });
+      return [];
+    }
+    if (!used && storesNothing(error, type)) return [];
+    const unavailable = isApiError(error, 503);
+    // An app with no list of its kinds is taken to use all of Kubernetes' own.
+    if ((used ?? isBuiltIn(type)) && !(ignoreFailingApiServices && unavailable)) {
+      if (unavailable && !isBuiltIn(type)) throw await unavailableError(this.cluster, type.apiVersion, { signal });
+      throw inContext(describeListing(type), error);
     }
     this.failed.add(groupKind(type));
-    if (error.code === 503) warnUnavailable([type.apiVersion], emit);
-    else emit({ type: "warning", text: `${context} failed, so that kind is ignored: ${messageOf(error)}` });
+    if (unavailable) warnUnavailable([type.apiVersion], emit);
+    else emit({ type: "warning", text: ignoredKindWarning(error, type) });
     return [];
   }
 }

@@ -70,5 +70,7 @@ export async function whenUnlocked(
     await pause(POLL_INTERVAL, wait.signal);
     current = await findRecord(cluster, app, wait);
   }
+  // The run that was waited for may have installed kinds, and made objects of them.
+  if (announced !== undefined) await cluster.discover({ signal: wait.signal, refresh: true });
   return current;
 }

@@ -6,6 +6,7 @@ import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { NAMESPACE } from "../kube/known_types.ts";
 
+/** Each run has a `Cluster` of its own, so an answer lasts for one run. */
 const probes = new WeakMap<Cluster, Promise<boolean>>();
 
 /**

@@ -1,7 +1,8 @@
 // Finds the objects that carry an app's label.
-import { sortedUnique, uniqueBy } from "../resource/collections.ts";
+import { listSome, sortedUnique, uniqueBy } from "../resource/collections.ts";
 import { inBackground } from "../resource/concurrency.ts";
 import { groupKind, groupOf, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
+import type { Emit } from "../plan/events.ts";
 import { appliedVersion } from "../plan/identity.ts";
 import type { Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
 import type { App } from "./app.ts";
@@ -31,6 +32,13 @@ export type Found = {
   searched: Searched[];
 };
 
+/** Tells the reader of a report that it lacks the objects of some of the app's kinds. */
+export function warnUnlisted({ unlisted }: Found, emit: Emit): void {
+  if (unlisted.length === 0) return;
+  const kinds = listSome(unlisted.map((kind) => kind.split("/")[1]));
+  emit({ type: "warning", text: `Could not list every ${kinds} of the app, so some may be missing here` });
+}
+
 /** One version of each kind that can be listed. */
 export function listableTypes(discovery: Discovery): ResourceType[] {
   const working = discovery.types.filter((type) => !discovery.broken.includes(type.apiVersion));
@@ -47,7 +55,8 @@ async function prepareSearch(cluster: Cluster, app: App, options: SearchOptions)
   const { wanted = [], signal, emit } = options;
   const { record } = app;
   const recorded = record ? usedKinds(record.spec) ?? [] : [];
-  const apiVersions = new Set([...record ? usedVersions(record.spec) : [], ...wanted.map((ref) => ref.apiVersion)]);
+  const recordedVersions = record ? usedVersions(record.spec) : [];
+  const apiVersions = new Set([...recordedVersions, ...wanted.map((ref) => ref.apiVersion)]);
   const ignoreFailing = options.ignoreFailingApiServices ?? false;
   const [discovery, confined] = await Promise.all([
     discoverFor(cluster, { apiVersions, ignoreFailing, emit, signal }),
@@ -59,7 +68,15 @@ async function prepareSearch(cluster: Cluster, app: App, options: SearchOptions)
   const known = sortedUnique([...occupied, ...named].filter(Boolean));
   const exhaustive = options.scopeToKnownNamespaces || (record && currentFootprint(record));
   const reach: Reach = exhaustive ? () => Promise.resolve([]) : furtherReach(cluster, { known, signal });
-  const lister = new Lister(cluster, { ...options, app, apiVersions, known, occupied, reach, confined });
+  const needed = new Set([...recorded, ...wanted.map(groupKind), ...options.kinds ?? []]);
+  const hasKinds = record && usedKinds(record.spec) !== undefined;
+  const uses = (type: ResourceType): boolean | undefined => {
+    if (needed.has(groupKind(type))) return true;
+    if (hasKinds) return false;
+    // An old record has only API versions, and a `label:` app has nothing.
+    return recordedVersions.includes(type.apiVersion) && type.verbs.includes("delete") ? true : undefined;
+  };
+  const lister = new Lister(cluster, { ...options, app, uses, known, occupied, reach, confined });
 
   const wantedTypes = uniqueBy(wanted, (ref) => `${ref.apiVersion} ${ref.kind}`)
     .flatMap((ref) => discovery.find(ref.apiVersion, ref.kind) ?? discovery.preferred(groupKind(ref)) ?? [])

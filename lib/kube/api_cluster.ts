@@ -25,6 +25,12 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
   let known: Discovery | undefined;
   let discovering: Promise<Discovery> | undefined;
   const dryRunsHonoured = new Map<string, Promise<boolean>>();
+  const warned = new Set<string>();
+
+  function warn(text: string): void {
+    if (!warned.has(text)) requester.warn(text);
+    warned.add(text);
+  }
 
   /** Every write and every dry run passes here. */
   async function write(type: ResourceType, options: Write): Promise<JsonObject> {
@@ -63,6 +69,8 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
 
     now: () => requester.clock.now(),
 
+    fresh: () => apiCluster(requester, base),
+
     async discover({ refresh, signal } = {}) {
       if (known && !refresh) return known;
       if (refresh) dryRunsHonoured.clear();
@@ -83,7 +91,7 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
       }
     },
 
-    list: (type, options = {}) => list(requester, type, options),
+    list: (type, options = {}) => list(requester, type, { ...options, warn }),
 
     async create(type, body, options) {
       const path = homePath(type, body.metadata.namespace);
@@ -124,7 +132,7 @@ export function apiCluster(requester: Requester, base: Pick<Cluster, "server" | 
       }
     },
 
-    watch: (type, options) => watch(requester, type, options),
+    watch: (type, options) => watch(requester, type, { ...options, warn }),
 
     logs: (pod, options) => logs(requester, pod, options),
 

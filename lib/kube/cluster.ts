@@ -85,6 +85,11 @@ export interface Cluster {
   readonly namespace: string;
   /** The time on the server's clock, in Unix milliseconds. It is known from `Date` headers, so ask after a read. */
   now(): number;
+  /**
+   * The same connection, with nothing remembered about what the cluster serves or allows. Each run works on one of its
+   * own, so whatever is cached in a `Cluster`, or by it as a key, ends with the run.
+   */
+  fresh(): Cluster;
   /** Cached, and fetched once however many callers ask; `refresh` asks the server again. */
   discover(options?: CallOptions & { refresh?: boolean }): Promise<Discovery>;
   /** `undefined` on 404. */

@@ -1,6 +1,7 @@
 import { field, mapsField, textField, textsField } from "../resource/fields.ts";
 import { groupKind } from "../resource/resource.ts";
 import type { JsonObject } from "../yaml/json.ts";
+import { isBuiltIn } from "./aggregation.ts";
 import type { Discovery, ResourceType } from "./cluster.ts";
 import { isApiError } from "./errors.ts";
 import { groupVersionPath } from "./paths.ts";
@@ -53,6 +54,7 @@ async function askVersion(requester: Requester, apiVersion: string): Promise<Gro
     // Groups without a dot are served by the API server itself, and are always worth waiting for.
     const intent = apiVersion.includes(".") ? "probe" : "read";
     const answer = await requester.json({ intent, path: groupVersionPath(apiVersion), lane: "discovery" });
+    if (answer.kind !== "APIResourceList" && !Array.isArray(answer.resources)) return { apiVersion };
     const types = mapsField(answer, "resources").map((resource) => ({
       apiVersion,
       kind: textField(resource, "kind") ?? "",
@@ -62,7 +64,8 @@ async function askVersion(requester: Requester, apiVersion: string): Promise<Gro
     }));
     return { apiVersion, types };
   } catch (error) {
-    if (requester.lifetime.aborted || isApiError(error, 401)) throw error;
+    // The credentials have just been accepted, so a 401 from an aggregated server is that server's trouble.
+    if (requester.lifetime.aborted || (isApiError(error, 401) && isBuiltIn({ apiVersion }))) throw error;
     return { apiVersion };
   }
 }

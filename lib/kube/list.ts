@@ -11,6 +11,8 @@ const PAGE_SIZE = 2000;
 const MAX_RESTARTS = 5;
 const SLOW_LIST = 5000;
 
+export type Warner = { warn: (text: string) => void };
+
 /** Pages shrink fast when the link cannot carry them, and grow back slowly. */
 class PageSize {
   #size: number;
@@ -34,10 +36,10 @@ class PageSize {
   }
 }
 
-export async function list(requester: Requester, type: ResourceType, options: ListOptions): Promise<Listing> {
+export async function list(requester: Requester, type: ResourceType, options: ListOptions & Warner): Promise<Listing> {
   const slow = setTimeout(() => {
     const name = [type.plural, groupOf(type.apiVersion)].filter(Boolean).join(".");
-    requester.warn(`Listing ${name} (kind ${type.kind}) is taking more than ${SLOW_LIST / 1000}s`);
+    options.warn(`Listing ${name} (kind ${type.kind}) is taking more than ${SLOW_LIST / 1000}s`);
   }, SLOW_LIST);
   try {
     for (let restarts = 0;; restarts++) {
@@ -79,7 +81,12 @@ async function readPages(
     const isList = "items" in page || textField(page, "kind")?.endsWith("List");
     if (!isList || isStatus(page) || !Array.isArray(found)) throw notKubernetes(`it sent no list of ${type.plural}`);
     for (const item of found) items.push(asResource(type, item, { metadataOnly }));
-    token = textField(page, "metadata", "continue");
+    if (found.some((item) => !textField(item, "metadata", "name"))) {
+      throw notKubernetes(`it sent a ${type.kind} without a name`);
+    }
+    const next = textField(page, "metadata", "continue");
+    if (next && next === token) throw notKubernetes(`it sent the same page of ${type.plural} again`);
+    token = next;
     if (!token || (limit && items.length >= limit)) {
       return { items, resourceVersion: textField(page, "metadata", "resourceVersion") ?? "", more: Boolean(token) };
     }

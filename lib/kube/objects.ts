@@ -7,6 +7,10 @@ import { notKubernetes } from "./status.ts";
 /** Gives a parsed object its real kind, which the items of built-in lists and metadata-only answers lack. */
 export function asResource(type: ResourceType, value: Json | undefined, { metadataOnly = false } = {}): Resource {
   if (!isObject(value) || !isObject(value.metadata)) throw notKubernetes(`it sent a ${type.kind} without metadata`);
+  // A server that is not written in Go may send null for what Kubernetes leaves out.
+  for (const key of ["labels", "annotations", "ownerReferences", "finalizers"]) {
+    if (value.metadata[key] === null) delete value.metadata[key];
+  }
   const { apiVersion, kind } = type;
   if (metadataOnly) return { apiVersion, kind, metadata: value.metadata as ObjectMeta };
   value.apiVersion = apiVersion;

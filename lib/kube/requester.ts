@@ -54,6 +54,7 @@ type Attempt = { timeouts: number; credential?: Credential; pause?: number };
 /** How long after an outage a 401 or 403 is put down to the server still starting. */
 const RECOVERY_PERIOD = 10_000;
 const MAX_RENEWALS = 2;
+const MAX_OPTIONAL_CUTS = 2;
 const MAX_PAUSE = 30_000;
 
 /** The one request layer: credentials, throttling, deadlines, retries and timings. It never logs a body or a header. */
@@ -64,7 +65,6 @@ export class Requester {
   readonly #pool: Pool;
   readonly #throttle: Throttle;
   readonly #prefix: string;
-  readonly #warned = new Set<string>();
   #reached = false;
   #accepted = false;
   #downSince?: number;
@@ -79,7 +79,21 @@ export class Requester {
   }
 
   json(call: Call): Promise<JsonObject> {
-    return this.#send(call, { read: objectIn });
+    let cuts = 0;
+    return this.#send(call, {
+      read(answer) {
+        const body = jsonOrNothing(answer.text);
+        if (isObject(body)) return body;
+        // The server streams long lists, so one that fails midway has already said 200.
+        const cutShort = answer.text === "" || answer.text.startsWith("{");
+        const dispensable = call.intent === "optional" || call.intent === "probe";
+        if (cutShort && !(dispensable && ++cuts > MAX_OPTIONAL_CUTS)) {
+          throw new WireError("cut", "the answer was cut short");
+        }
+        const type = answer.headers["content-type"];
+        throw notKubernetes(`it sent ${cutShort ? "incomplete JSON" : type ?? "something that is not JSON"}`);
+      },
+    });
   }
 
   text(call: Call): Promise<string> {
@@ -97,10 +111,8 @@ export class Requester {
     });
   }
 
-  /** Gives each text once. */
   warn(text: string): void {
-    if (!this.#warned.has(text)) this.#options.onWarning?.(text);
-    this.#warned.add(text);
+    this.#options.onWarning?.(text);
   }
 
   async #send<T>(call: Call, reader: Reader<T>): Promise<T> {
@@ -206,12 +218,4 @@ export class Requester {
 
 function pathOf({ path }: Call): string {
   return typeof path === "string" ? path : path();
-}
-
-function objectIn({ text, headers }: Answer): JsonObject {
-  const body = jsonOrNothing(text);
-  if (isObject(body)) return body;
-  // The server streams long lists, so one that fails midway has already said 200.
-  if (text === "" || text.startsWith("{")) throw new WireError("cut", "the answer was cut short");
-  throw notKubernetes(`it sent ${headers["content-type"] ?? "something that is not JSON"}`);
 }

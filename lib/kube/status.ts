@@ -49,8 +49,11 @@ export function refusalIn({ status, headers, text }: Answer): ApiError | Connect
   return new ApiError(message, { code: status });
 }
 
+/** An answer came, but not one that Kubernetes would give. */
+export class OddAnswerError extends ConnectionError {}
+
 export function notKubernetes(problem: string): ConnectionError {
-  return new ConnectionError(`Expected an answer from a Kubernetes API server, but ${problem}`, {
+  return new OddAnswerError(`Expected an answer from a Kubernetes API server, but ${problem}`, {
     hint: "Check the cluster's server URL in the kubeconfig, and any proxy or login page in front of it.",
   });
 }

@@ -3,7 +3,7 @@ import { sleep } from "./abort.ts";
 import type { ResourceType, WatchEvent, WatchOptions } from "./cluster.ts";
 import { isApiError } from "./errors.ts";
 import { linesOf } from "./lines.ts";
-import { list } from "./list.ts";
+import { list, type Warner } from "./list.ts";
 import { asResource, withAccept } from "./objects.ts";
 import { collectionPath, query } from "./paths.ts";
 import type { Requester } from "./requester.ts";
@@ -24,7 +24,7 @@ type Cursor = { version?: string; polling: boolean };
 export async function* watch(
   requester: Requester,
   type: ResourceType,
-  options: WatchOptions,
+  options: WatchOptions & Warner,
 ): AsyncGenerator<WatchEvent> {
   const signals = [options.signal, requester.lifetime];
   const cursor: Cursor = { version: options.from, polling: !type.verbs.includes("watch") };

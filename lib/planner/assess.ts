@@ -121,7 +121,8 @@ async function ask(
 }
 
 function verdictOn(change: Change, outcome: Outcome, { readOnly }: AssessScope): Assessment {
-  if (outcome.verdict === "accepted" || outcome.verdict === "withheld") return { change };
+  if (outcome.verdict === "accepted") return { change };
+  if (outcome.verdict === "withheld") return { change: { ...change, provisional: true } };
   if (outcome.verdict === "unchecked" || outcome.verdict === "outdated") return { change, unchecked: "server" };
   if (outcome.verdict === "forbidden" && readOnly) return { change, unchecked: "rights" };
   if (outcome.verdict === "homeless" && readOnly) return { change, unchecked: "namespace" };

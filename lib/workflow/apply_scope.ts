@@ -47,6 +47,8 @@ export async function applyScope(
   const signal = AbortSignal.any([run.signal, ...held.map(({ lost }) => lost)]);
   const resources = changes.flatMap(({ manifest }) => manifest?.resource ?? []);
   const viewer = { ...run.view, config, masker: run.masker };
+  // The guard reads discovery again and again, which must not take kinds away from changes that are under way.
+  const guardsView = cluster.fresh();
   return {
     cluster,
     settings,
@@ -60,10 +62,18 @@ export async function applyScope(
     beforeWrite: async () => {
       for (const record of held) await record.confirm();
     },
-    // Other apps may have moved in since the plan was checked.
+    // Other apps may have moved in since the plan was checked, with kinds that did not exist then.
     beforeDestroy: async (change) => {
       if (!cascades(change) || settings.allowCascade) return;
-      await checkCascades(cluster, [change.ref], { apps, deletingApps, changes, allow: false, emit: () => {}, signal });
+      await guardsView.discover({ signal, refresh: true });
+      await checkCascades(guardsView, [change.ref], {
+        apps,
+        deletingApps,
+        changes,
+        allow: false,
+        emit: () => {},
+        signal,
+      });
     },
     onReplanned: (change) => run.emit({ type: "replanned", change: viewChange(change, { ...viewer, diffs: true }) }),
     changedLines: (change) => changedLines(change, viewer),

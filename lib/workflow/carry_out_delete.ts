@@ -115,10 +115,11 @@ async function removeApp(
   options: Deleting & { plan: DeletePlan; record?: HeldRecord },
 ): Promise<void> {
   const { run: { emit, signal }, settings, plan, record } = options;
-  const seen = plan.changes.map(({ ref }) => groupKind(ref));
+  const seen = plan.changes.filter(({ live }) => isOwned(live!)).map(({ ref }) => groupKind(ref));
   // Under the lock, no kind can have been added since the plan looked at all of them.
   const recorded = settings.lock && app.record && usedKinds(app.record.spec);
   const kinds = recorded ? [...recorded, ...seen] : undefined;
+  if (!kinds && settings.wait) await cluster.discover({ signal, refresh: true });
   const [found, changes, revisions] = await Promise.all([
     settings.wait ? findObjects(cluster, app, { ...settings, kinds, bodies: () => false, emit, signal }) : undefined,
     app.record ? listChanges(cluster, app.record, { signal }) : [],

@@ -1,13 +1,14 @@
 // What some commands need to know about a cluster as a whole.
 import { Buffer } from "node:buffer";
-import { messageOf } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Emit } from "../plan/events.ts";
+import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { NODE, SECRET } from "../kube/known_types.ts";
 import { warnUnavailable } from "../app/broken_apis.ts";
+import { ignoredKindWarning, isAboutKind, storesNothing } from "../app/failed_list.ts";
 import { searchableTypes } from "../app/search.ts";
 
 /** Undefined if there is no node, or none can be listed. */
@@ -39,13 +40,16 @@ export async function listEverything(
   warnUnavailable(discovery.broken, onEvent);
   const lists = await Promise.all(
     searchableTypes(discovery).map((type) =>
-      cluster.list(type, { metadataOnly: true, signal }).then(({ items }) => items, (error) => {
-        if (!isApiError(error) || error.code === 401) throw error;
-        if (error.code !== 403) {
-          onEvent({ type: "warning", text: `Listing ${type.plural} failed: ${messageOf(error)}` });
-        }
-        return [];
-      })
+      cluster.list(type, { metadataOnly: true, optional: !isBuiltIn(type), signal }).then(
+        ({ items }) => items,
+        (error) => {
+          if (!isAboutKind(error, type)) throw error;
+          if (!isApiError(error, 403) && !storesNothing(error, type)) {
+            onEvent({ type: "warning", text: ignoredKindWarning(error, type) });
+          }
+          return [];
+        },
+      )
     ),
   );
   return lists.flat();

@@ -41,6 +41,7 @@ export async function converge(cluster: Cluster, opened: Target, options: Conver
     } catch (error) {
       if (!(error instanceof StalePlanError) || (confirm && changed) || plans === MOST_PLANS) throw error;
       run.emit({ type: "message", text: `${error.message}, so it is planned again` });
+      await cluster.discover({ signal: run.signal, refresh: true });
     }
   }
 }

@@ -18,8 +18,9 @@ import type { DeleteOptions, RunResult } from "./types.ts";
 import { viewChanges } from "./view.ts";
 
 /** Deletes apps, after one plan and one confirmation. An app that does not exist is no error. */
-export function deleteApps(cluster: Cluster, options: DeleteOptions): Promise<RunResult> {
-  const run = new Run(options);
+export function deleteApps(connection: Cluster, options: DeleteOptions): Promise<RunResult> {
+  const run = new Run(connection, options);
+  const { cluster } = run;
   const deleting = {
     ...options,
     run,
@@ -40,6 +41,7 @@ export function deleteApps(cluster: Cluster, options: DeleteOptions): Promise<Ru
       } catch (error) {
         if (!(error instanceof StalePlanError) || options.confirm || plans === MOST_PLANS) throw error;
         run.emit({ type: "message", text: `${error.message}, so it is planned again` });
+        await cluster.discover({ signal: run.signal, refresh: true });
       }
     }
   });

@@ -14,8 +14,9 @@ import type { DeployOptions, RunResult } from "./types.ts";
 const FRESH_FOR = 5000;
 
 /** Makes an app match its manifests: plans, shows the plan, asks, applies, waits and prunes. */
-export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunResult> {
-  const run = new Run(options);
+export function deploy(connection: Cluster, options: DeployOptions): Promise<RunResult> {
+  const run = new Run(connection, options);
+  const { cluster } = run;
   const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
   return run.guard(async () => {
     const open = (): Promise<Target> => openTarget(cluster, options.app, { run, settings, waits: false });
@@ -28,7 +29,9 @@ export function deploy(cluster: Cluster, options: DeployOptions): Promise<RunRes
       await opening;
       throw error;
     });
-    const target = await (performance.now() - began < FRESH_FOR ? opening : open());
+    const stale = performance.now() - began >= FRESH_FOR;
+    if (stale) await cluster.discover({ signal: run.signal, refresh: true });
+    const target = await (stale ? open() : opening);
     try {
       return await converge(cluster, target, { ...options, run, input, settings });
     } catch (error) {

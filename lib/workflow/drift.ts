@@ -25,11 +25,11 @@ import { viewChange, type Viewer } from "./view.ts";
  * So the fields that a deploy leaves to controllers are no drift. Nor is an autoscaler's replica count, ever.
  */
 export function findDrift(
-  cluster: Cluster,
+  connection: Cluster,
   options: ReadOptions & Pick<RunOptions, "env"> & { mask?: boolean },
 ): Promise<Drift[]> {
-  return readingApp(cluster, options, async (app, run) => {
-    const { signal } = run;
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, signal } = run;
     if (!app.label) throw new InputError("Expected label selector to check against single label value");
     const revision = await latestRevision(cluster, app, { signal });
     const input = inputOf(revision ?? { manifests: [], userConfigs: [] }, { run, env: options.env });

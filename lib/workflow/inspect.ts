@@ -7,21 +7,24 @@ import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Cluster, ResourceType } from "../kube/cluster.ts";
 import { type App, requireApp } from "../app/app.ts";
-import { findObjects } from "../app/search.ts";
+import { findObjects, warnUnlisted } from "../app/search.ts";
 import { Run } from "./run.ts";
 import { latestRevision } from "./snapshot.ts";
 import { warmUp } from "./target.ts";
 import type { AppResource, InspectOptions, ReadOptions } from "./types.ts";
 
 /** Every object that carries an app's label, with its owner and the built-in verdict on it. */
-export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppResource[]> {
+export function inspect(connection: Cluster, options: InspectOptions): Promise<AppResource[]> {
   const { filter, kinds } = options;
-  return readingApp(cluster, options, async (app, run) => {
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster } = run;
     const bodies = (type: ResourceType): boolean => options.bodies || hasBuiltInReadiness(type);
-    const [{ objects }] = await Promise.all([
+    const [found] = await Promise.all([
       findObjects(cluster, app, { ...options.search, kinds, bodies, emit: run.emit, signal: run.signal }),
       options.bodies && learnRevisions(cluster, [app], run),
     ]);
+    warnUnlisted(found, run.emit);
+    const { objects } = found;
     for (const object of objects) run.masker.learn(object);
     const now = cluster.now();
     return objects.filter((object) => passesFilter(filter, object, { now })).map((object) => presented(object, run));
@@ -30,11 +33,12 @@ export function inspect(cluster: Cluster, options: InspectOptions): Promise<AppR
 
 /** Runs a workflow that only reads one app. */
 export function readingApp<T>(
-  cluster: Cluster,
+  connection: Cluster,
   options: ReadOptions & { mask?: boolean },
   read: (app: App, run: Run) => Promise<T>,
 ): Promise<T> {
-  const run = new Run({ ...options, view: { mask: options.mask } });
+  const run = new Run(connection, { ...options, view: { mask: options.mask } });
+  const { cluster } = run;
   return run.guard(async () => {
     const app = requireApp(cluster, options.app, { signal: run.signal });
     warmUp(cluster, run);

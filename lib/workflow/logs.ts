@@ -25,7 +25,7 @@ export type LogsOptions = ReadOptions & {
 };
 
 /** Emits the logs of an app's pods as `log` and `log-stream` events. */
-export function streamLogs(cluster: Cluster, options: LogsOptions): Promise<void> {
+export function streamLogs(connection: Cluster, options: LogsOptions): Promise<void> {
   const { follow, lines = -1, podName, containerNames: patterns = [], previous } = options;
   const tailLines = lines < 0 ? undefined : lines;
   const choose = (pod: Resource): string[] =>
@@ -34,8 +34,8 @@ export function streamLogs(cluster: Cluster, options: LogsOptions): Promise<void
       (patterns.length === 0 || patterns.some((pattern) => matchesPattern(pattern, name)))
     );
 
-  return readingApp(cluster, options, async (app, run) => {
-    const { emit, signal } = run;
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, emit, signal } = run;
     const [{ objects, searched: [place] }] = await Promise.all([
       findObjects(cluster, app, { ...options.search, kinds: [KIND.pod], bodies: () => true, emit, signal }),
       learnSecrets(cluster, app, run),

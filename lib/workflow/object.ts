@@ -3,17 +3,18 @@ import { parseSelector, selects } from "../resource/selector.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { EVENT } from "../kube/known_types.ts";
+import { ignoredKindWarning, isAboutKind } from "../app/failed_list.ts";
 import { lookUp } from "../planner/lookup.ts";
 import { learnRevisions, learnSecrets, presented, readingApp } from "./inspect.ts";
 import type { ReadOptions } from "./types.ts";
 
 /** One object of an app with its events, masked. Undefined unless it exists and carries the app's label. */
 export function readObject(
-  cluster: Cluster,
+  connection: Cluster,
   options: ReadOptions & { ref: ResourceRef },
 ): Promise<{ resource: Resource; events: Resource[] } | undefined> {
-  return readingApp(cluster, options, async (app, run) => {
-    const { signal } = run;
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, signal } = run;
     const [[live]] = await Promise.all([
       lookUp(cluster, [options.ref], { concurrency: 1, signal }),
       learnRevisions(cluster, [app], run),
@@ -26,7 +27,8 @@ export function readObject(
     };
     const [events] = await Promise.all([
       cluster.list(EVENT, query).then(({ items }) => items, (error) => {
-        if (!isApiError(error, 403)) throw error;
+        if (!isAboutKind(error, EVENT)) throw error;
+        if (!isApiError(error, 403)) run.warn(ignoredKindWarning(error, EVENT));
         return [];
       }),
       learnSecrets(cluster, app, run),

@@ -10,8 +10,9 @@ import type { ReadOptions } from "./types.ts";
 import { viewChanges } from "./view.ts";
 
 /** The order in which a deployed app would be installed afresh. */
-export function planOrder(cluster: Cluster, options: ReadOptions): Promise<PlanView> {
-  return readingApp(cluster, options, async (app, run) => {
+export function planOrder(connection: Cluster, options: ReadOptions): Promise<PlanView> {
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster } = run;
     const revision = await latestRevision(cluster, app, { signal: run.signal });
     const config = mergeConfigs(revision?.userConfigs ?? []);
     const manifests = revision?.current ? revision.manifests : await snapshot(cluster, app, {

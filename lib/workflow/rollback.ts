@@ -35,9 +35,9 @@ export type AutomaticRollback = {
 };
 
 /** Deploys an earlier revision of an app, with the Config that it had. */
-export function rollback(cluster: Cluster, options: RollbackOptions & AutomaticRollback): Promise<RunResult> {
-  const run = new Run(options);
-  const { signal } = run;
+export function rollback(connection: Cluster, options: RollbackOptions & AutomaticRollback): Promise<RunResult> {
+  const run = new Run(connection, options);
+  const { cluster, signal } = run;
   return run.guard(async () => {
     warmUp(cluster, run);
     const given = { ...withDefaults(DEPLOY_DEFAULTS, options.settings), ...AS_STORED };

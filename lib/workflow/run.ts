@@ -6,6 +6,7 @@ import type { Config } from "../rules/config.ts";
 import { Masker } from "../diff/mask.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
 import type { DeployEvent, Emit } from "../plan/events.ts";
+import type { Cluster } from "../kube/cluster.ts";
 import { ApiError } from "../kube/errors.ts";
 import type { ViewOptions } from "./types.ts";
 
@@ -19,12 +20,15 @@ export type RunSetup = { onEvent?: Emit; signal?: AbortSignal; view?: ViewOption
 
 export class Run {
   masker = new Masker(BUILT_IN_CONFIG);
+  /** What the run learns about the cluster stays in here, and so is never stale for a later run. */
+  readonly cluster: Cluster;
   readonly signal: AbortSignal;
   readonly view: ViewOptions;
   readonly #onEvent?: Emit;
   readonly #warned = new Set<string>();
 
-  constructor({ onEvent, signal, view = {} }: RunSetup) {
+  constructor(connection: Cluster, { onEvent, signal, view = {} }: RunSetup) {
+    this.cluster = connection.fresh();
     this.#onEvent = onEvent;
     this.signal = signal ?? new AbortController().signal;
     this.view = view;

@@ -29,8 +29,9 @@ import type { DeployOptions, RunOptions, RunResult } from "./types.ts";
 import { viewChanges } from "./view.ts";
 
 /** Plans a deploy and writes nothing. Read-only rights are enough. */
-export function makePlan(cluster: Cluster, options: DeployOptions): Promise<Plan> {
-  const run = new Run(options);
+export function makePlan(connection: Cluster, options: DeployOptions): Promise<Plan> {
+  const run = new Run(connection, options);
+  const { cluster } = run;
   const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
   return run.guard(async () => {
     const target = await openTarget(cluster, options.app, { run, settings, waits: false });
@@ -53,8 +54,9 @@ export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
  * that something else has deployed since, and objects whose approved edits no longer stand. It can be run again after
  * a failure.
  */
-export function applyPlan(cluster: Cluster, options: ApplyPlanOptions): Promise<RunResult> {
-  const run = new Run(options);
+export function applyPlan(connection: Cluster, options: ApplyPlanOptions): Promise<RunResult> {
+  const run = new Run(connection, options);
+  const { cluster } = run;
   const settings = withDefaults(withDefaults(DEPLOY_DEFAULTS, options.plan.settings), options.settings);
   const saved = { ...options.plan, settings };
   return run.guard(async () => {

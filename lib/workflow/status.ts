@@ -8,7 +8,7 @@ import { KIND } from "../plan/kinds.ts";
 import { liveVersions, splitVersion } from "../plan/versions.ts";
 import type { Cluster, ResourceType } from "../kube/cluster.ts";
 import { usedKinds } from "../app/record.ts";
-import { findObjects } from "../app/search.ts";
+import { findObjects, warnUnlisted } from "../app/search.ts";
 import { listAssociated } from "../planner/associated.ts";
 import { explain } from "../apply/explain.ts";
 import { podSelector } from "../apply/surroundings.ts";
@@ -28,15 +28,16 @@ export function mustExist({ resource }: Manifest): boolean {
 }
 
 /** How an app is doing now, and why, judged by the wait rules of its newest revision. */
-export function appStatus(cluster: Cluster, options: ReadOptions & Pick<RunOptions, "env">): Promise<AppStatus> {
-  return readingApp(cluster, options, async (app, run) => {
-    const { signal, emit } = run;
+export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOptions, "env">): Promise<AppStatus> {
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, signal, emit } = run;
     const kinds = app.record && usedKinds(app.record.spec);
     const bodies = (type: ResourceType): boolean => groupKind(type) !== KIND.replicaSet;
     const [found, revision] = await Promise.all([
       findObjects(cluster, app, { ...options.search, kinds, bodies, emit, signal }),
       latestRevision(cluster, app, { signal }),
     ]);
+    warnUnlisted(found, emit);
     const input = inputOf(revision ?? { manifests: [], userConfigs: [] }, { run, env: options.env });
     for (const live of found.objects) run.masker.learn(live);
     // An older copy of a versioned resource, such as a Job that failed before it was mended, says nothing about now.

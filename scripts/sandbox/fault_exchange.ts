@@ -1,6 +1,7 @@
 import type { Buffer } from "node:buffer";
 import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { Writable } from "node:stream";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Fault, isWatch, type LoggedRequest, type Moment } from "./fault_rules.ts";
 
@@ -10,7 +11,8 @@ export type Exchange = {
   response: Writable & { writeHead(status: number, headers: OutgoingHttpHeaders): unknown; flushHeaders(): void };
   /** Aborted once the client has gone or has its answer. */
   signal: AbortSignal;
-  forward(): Promise<IncomingMessage>;
+  /** `plain` asks for an answer that is not compressed. */
+  forward(options?: { plain?: boolean }): Promise<IncomingMessage>;
   goAway(): void;
   cut(): void;
 };
@@ -54,6 +56,16 @@ export async function runExchange(exchange: Exchange, faults: Fault[]): Promise<
       case "goaway":
         exchange.goAway();
         break;
+      case "ignore-dry-run":
+        break;
+      case "answer":
+        request.status = fault.status ?? 200;
+        response.writeHead(request.status, { "content-type": fault.contentType ?? "application/json" });
+        return void response.end(typeof fault.body === "string" ? fault.body : JSON.stringify(fault.body));
+      case "rewrite": {
+        const answer = await exchange.forward({ plain: true });
+        return answerJson(exchange, fault.edit(await json(answer)), { status: answer.statusCode! });
+      }
       case "refuse":
         await advanceTo(exchange, fault.when ?? "before");
         return refuse(exchange, fault);
@@ -106,7 +118,7 @@ function failure(code: number, message: string): object {
 
 function answerJson(
   { request, response }: Exchange,
-  body: object,
+  body: unknown,
   { status, headers }: { status: number; headers?: OutgoingHttpHeaders },
 ): void {
   request.status = status;

@@ -39,6 +39,8 @@ export type FaultProxy = Disposable & {
   close(): void;
 };
 
+type Forwarding = { url: string; body: Buffer; signal: AbortSignal; plain?: boolean };
+
 /** The API server's own limit on streams, and enough memory (in MB) that large lists never trip Node's guard. */
 const HTTP2_OPTIONS = { settings: { maxConcurrentStreams: 100 }, maxSessionMemory: 1024 };
 
@@ -52,10 +54,15 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
   const hookErrors: unknown[] = [];
   let connectionCount = 0;
 
-  function forward(request: LoggedRequest, { url, body, signal }: { url: string; body: Buffer; signal: AbortSignal }) {
+  function forward(request: LoggedRequest, { url, body, signal, plain }: Forwarding) {
     request.forwarded = true;
-    const headers = { ...request.headers, "content-length": body.length };
-    const target = { host: "127.0.0.1", port: sandbox.ports.api, agent, method: request.method, path: url, headers };
+    const headers = {
+      ...request.headers,
+      "content-length": body.length,
+      ...plain && { "accept-encoding": "identity" },
+    };
+    const path = request.faults.includes("ignore-dry-run") ? url.replace(/(?<=[?&])dryRun=\w*&?/, "") : url;
+    const target = { host: "127.0.0.1", port: sandbox.ports.api, agent, method: request.method, path, headers };
     return new Promise<IncomingMessage>((resolve, reject) => {
       const upstream = send(target, resolve).on("error", reject).end(body);
       signal.addEventListener("abort", () => upstream.destroy());
@@ -92,7 +99,7 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
         request,
         response: response as Exchange["response"],
         signal,
-        forward: () => forward(request, { url, body, signal }),
+        forward: (options) => forward(request, { url, body, signal, ...options }),
         goAway,
         cut: () => signal.aborted || cut(),
       }, faults);

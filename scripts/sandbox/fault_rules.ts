@@ -30,6 +30,13 @@ export type Fault =
   | { type: "hook"; run: (request: LoggedRequest) => unknown }
   /** Sends GOAWAY (on HTTP/1.1, `Connection: close`), and then goes on. */
   | { type: "goaway" }
+  /** Takes `dryRun` out of the query, as a server that ignores it does, and then goes on. */
+  | { type: "ignore-dry-run" }
+  /** Answers with this body, by default with 200. A text is sent as it is, and anything else as JSON. */
+  | { type: "answer"; body: unknown; status?: number; contentType?: string }
+  /** Passes the request on, and answers with what `edit` makes of the server's JSON. */
+  // deno-lint-ignore no-explicit-any
+  | { type: "rewrite"; edit: (body: any) => unknown }
   /** Answers with a Status. `retryAfter` is in seconds. With `when: "after"` the server has acted all the same. */
   | { type: "refuse"; status: number; retryAfter?: number; message?: string; when?: "before" | "after" }
   /** Answers as the server does to an old page token (a 410) or to an old watch (a 410 inside the stream). */
@@ -86,7 +93,7 @@ export function chooseFaults(rules: ActiveRule[], request: LoggedRequest): Fault
     const fault = rule.faultFor(request);
     if (!fault) continue;
     faults.push(fault);
-    if (!["delay", "hook", "goaway"].includes(fault.type)) break;
+    if (!["delay", "hook", "goaway", "ignore-dry-run"].includes(fault.type)) break;
   }
   return faults;
 }

@@ -193,3 +193,15 @@ export async function breakApi(t) {
   await until("discovery lists the API", listed);
   return `${group}/v1`;
 }
+
+/** Installs the CRD of `widgets` behind the back of any app, and waits until discovery has it. */
+export async function install(t, crd) {
+  await apiOf(t).create(crd);
+  const accept = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+  await until(
+    "discovery lists the kind",
+    async () =>
+      JSON.stringify((await t.api.request("GET", "/apis", { accept })).body).includes(`"${crd.spec.group}"`) &&
+      await t.api.serves(`/apis/${crd.spec.group}/v1/widgets`),
+  );
+}

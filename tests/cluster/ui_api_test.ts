@@ -10,13 +10,16 @@ clusterTest("the UI server reads only what belongs to an app, and only while a p
   const cluster = await connect({ env: t.env });
   t.defer(() => cluster.close());
   const watches = [];
-  const watch = cluster.watch.bind(cluster);
-  cluster.watch = (type, options) => {
-    watches.push(options.signal);
-    return watch(type, options);
-  };
+  const spied = (real) => ({
+    ...real,
+    fresh: () => spied(real.fresh()),
+    watch(type, options) {
+      watches.push(options.signal);
+      return real.watch(type, options);
+    },
+  });
   const stop = new AbortController();
-  const { url, finished } = await serveUi({ cluster, namespace: t.namespace, signal: stop.signal });
+  const { url, finished } = await serveUi({ cluster: spied(cluster), namespace: t.namespace, signal: stop.signal });
   t.defer(() => {
     stop.abort();
     return finished;

@@ -1,0 +1,51 @@
+// What to make of a list that failed, when it is one of many that a search sends.
+import { pause } from "../resource/concurrency.ts";
+import { messageOf } from "../resource/errors.ts";
+import { groupKind } from "../resource/resource.ts";
+import { isBuiltIn } from "../kube/aggregation.ts";
+import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
+import { ConnectionError, isApiError } from "../kube/errors.ts";
+import { OddAnswerError } from "../kube/status.ts";
+
+/** The pauses before each look at discovery, which lags a moment behind the removal of a kind. */
+const REMOVAL_PATIENCE = [0, 250, 750];
+
+/** Second looks at discovery share their requests, and leave alone the discovery that the run works with. */
+const secondViews = new WeakMap<Cluster, Cluster>();
+
+/** Whether the failure may concern this kind alone. An interrupt does not, nor the API server refusing the credentials. */
+export function isAboutKind(error: unknown, type: ResourceType): boolean {
+  return isApiError(error) ? error.code !== 401 || !isBuiltIn(type) : error instanceof ConnectionError;
+}
+
+/** Whether the server says that there is no such list, as it does for a kind that has just been removed. */
+export function isNoSuchList(error: unknown): boolean {
+  return isApiError(error, 404) || isApiError(error, 405);
+}
+
+/**
+ * Whether the kind is a request that stores nothing, so that its answer is not worth a word. OpenShift answers a list
+ * of `projectrequests` with a Status.
+ */
+export function storesNothing(error: unknown, type: ResourceType): boolean {
+  return error instanceof OddAnswerError && !type.verbs.includes("delete");
+}
+
+/** Whether the kind has gone since discovery, and its objects with it. */
+export async function wasRemoved(cluster: Cluster, type: ResourceType, { signal }: CallOptions): Promise<boolean> {
+  if (!secondViews.has(cluster)) secondViews.set(cluster, cluster.fresh());
+  for (const delay of REMOVAL_PATIENCE) {
+    await pause(delay, signal);
+    const discovery = await secondViews.get(cluster)!.discover({ signal, refresh: true });
+    if (!discovery.preferred(groupKind(type)) && !discovery.broken.includes(type.apiVersion)) return true;
+  }
+  return false;
+}
+
+export function describeListing({ plural, apiVersion }: ResourceType): string {
+  return `Listing ${plural} (${apiVersion})`;
+}
+
+export function ignoredKindWarning(error: unknown, type: ResourceType): string {
+  return `${describeListing(type)} failed, so that kind is ignored: ${messageOf(error)}`;
+}
