@@ -92,5 +92,6 @@ export type {
 export type { ResourceRef } from "./resource/resource.ts";
 export type { Cause, Readiness } from "./readiness/readiness.ts";
 export type { AppRef } from "./plan/events.ts";
+export type { KubeConfigLike } from "./kube/client_node.ts";
 export type { StatusCause } from "./kube/errors.ts";
 export type { AppStatus, AppSummary, ChangeInfo, Health, HistoryEntry } from "./workflow/types.ts";

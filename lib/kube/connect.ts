@@ -1,3 +1,4 @@
+import { formatDuration } from "../resource/duration.ts";
 import { inContext } from "../resource/errors.ts";
 import { apiCluster } from "./api_cluster.ts";
 import type { Cluster } from "./cluster.ts";
@@ -20,6 +21,8 @@ export type ConnectOptions = TargetOptions & Impersonation & RateLimit & {
   onDebug?: (text: string) => void;
 };
 
+const MINUTE = 60_000;
+
 /** Reads the configuration. Nothing is dialled or run until the first request. Call `close` when done. */
 export async function connect(options: ConnectOptions): Promise<Cluster> {
   try {
@@ -27,10 +30,13 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
     const endpoint = await endpointOf(target.cluster, options.env);
     const lifetime = new AbortController();
     const source = await credentialSource(target, { ...options, endpoint, signal: lifetime.signal });
-    const requester = new Requester({
+    const requester: Requester = new Requester({
       ...options,
       endpoint,
-      credentials: new Credentials(source),
+      credentials: new Credentials((request) => {
+        if (request.refused && target.user.exec) warnOfWrongClock(requester);
+        return source(request);
+      }),
       headers: identityHeaders(target.user, options),
       compress: !target.cluster["disable-compression"],
       lifetime: lifetime.signal,
@@ -43,4 +49,14 @@ export async function connect(options: ConnectOptions): Promise<Cluster> {
   } catch (error) {
     throw inContext(`Building Kubernetes config${options.kubeconfigYaml ? " (explicit config given)" : ""}`, error);
   }
+}
+
+/** Plugins sign and cache tokens by the local clock, and the server's refusal of one says only "Unauthorized". */
+function warnOfWrongClock(requester: Requester): void {
+  const lead = Math.round((Date.now() - requester.clock.now()) / MINUTE) * MINUTE;
+  if (lead === 0) return;
+  requester.warn(
+    "The server refused the exec plugin's credential, perhaps because this machine's clock is about " +
+      `${formatDuration(Math.abs(lead))} ${lead > 0 ? "ahead of" : "behind"} the server's`,
+  );
 }

@@ -1,17 +1,22 @@
+import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { basename, delimiter, isAbsolute, join } from "node:path";
 import { InputError, KappError } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
+import { decodeText } from "../yaml/decode.ts";
 import { type Json, stringifyJson } from "../yaml/json.ts";
+import { readYamlDocuments } from "../yaml/read.ts";
 import { onAbort } from "./abort.ts";
 import { bearer, type Credential, type CredentialContext, type CredentialSource } from "./credentials.ts";
 import { type Env, errorCode, fileProblem } from "./files.ts";
-import { jsonOrNothing } from "./status.ts";
 import type { Target } from "./target.ts";
 
 const API_VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 const MODES = ["Never", "IfAvailable", "Always"];
 /** Long enough for a login in a browser, and short enough that a pipeline does not hang for good. */
 const UNATTENDED_LIMIT = 5 * 60_000;
+const NO_PATH = "PATH is not set. A script gives the library its environment with { env: process.env }.";
 
 /** Runs a client-go credential plugin. Its output is never quoted, and its standard error is the user's. */
 export function execPlugin({ cluster, user }: Target, context: CredentialContext): CredentialSource {
@@ -28,20 +33,20 @@ export function execPlugin({ cluster, user }: Target, context: CredentialContext
     throw new InputError("exec plugin cannot support interactive mode: standard input is not an available terminal");
   }
   const spec = { interactive, cluster: exec.provideClusterInfo ? clusterInfo(cluster, context) : undefined };
-  const env = {
+  const env: Env = {
     ...context.env,
     ...Object.fromEntries(exec.env?.map(({ name, value = "" }) => [name, value]) ?? []),
     KUBERNETES_EXEC_INFO: stringifyJson({ kind: "ExecCredential", apiVersion, spec }),
   };
   return async () => {
     try {
-      const output = await run(command, { args, env, interactive, signal: context.signal });
-      return credentialIn(jsonOrNothing(output), apiVersion);
+      const output = await run(locate(command, context.env), { args, env, interactive, signal: context.signal });
+      return credentialIn(documentIn(output), apiVersion);
     } catch (error) {
       const missing = errorCode(error) === "ENOENT";
       const problem = missing ? "not found" : `failed: ${fileProblem(error)}`;
       throw new KappError(`Getting credentials: exec: executable ${command} ${problem}`, {
-        hint: missing ? exec.installHint?.trim() : undefined,
+        hint: !missing ? undefined : env.PATH || env.Path ? exec.installHint?.trim() : NO_PATH,
       });
     }
   };
@@ -56,17 +61,35 @@ function clusterInfo(cluster: Target["cluster"], { endpoint }: CredentialContext
   };
 }
 
+/**
+ * kubectl looks for a plugin on its own PATH, whatever `exec.env` sets. `spawn` looks on the plugin's, and is left to
+ * do so for a command that is not found here.
+ */
+function locate(command: string, { PATH = "" }: Env): string {
+  if (basename(command) !== command) return command;
+  return PATH.split(delimiter).filter(isAbsolute).map((folder) => join(folder, command)).find(isProgram) ?? command;
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
 type RunOptions = { args: string[]; env: Env; interactive: boolean; signal: AbortSignal };
 
-function run(command: string, { args, env, interactive, signal }: RunOptions): Promise<string> {
+function run(command: string, { args, env, interactive, signal }: RunOptions): Promise<Uint8Array> {
   return new Promise((resolve, reject) => {
     const child = spawn(command, args, { env, stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"] });
-    let output = "";
+    const output: Buffer[] = [];
     const settle = (error?: unknown) => {
       clearTimeout(timer);
       withdraw();
       if (error) reject(error);
-      else resolve(output);
+      else resolve(Buffer.concat(output));
     };
     const stop = (reason: string) => {
       child.kill();
@@ -77,13 +100,22 @@ function run(command: string, { args, env, interactive, signal }: RunOptions): P
     const withdraw = onAbort(signal, () => stop("interrupted"));
     child.on("error", settle);
     child.on("close", (code, killedBy) => settle(code !== 0 && new Error(killedBy ?? `exit code ${code}`)));
-    child.stdout?.setEncoding("utf8").on("data", (text: string) => output += text);
+    child.stdout?.on("data", (bytes: Buffer) => output.push(bytes));
   });
+}
+
+/** JSON or YAML. A syntax error is dropped, because its message may quote a credential. */
+function documentIn(output: Uint8Array): Json | undefined {
+  try {
+    return readYamlDocuments(decodeText(output))[0]?.value;
+  } catch {
+    return undefined;
+  }
 }
 
 function credentialIn(output: Json | undefined, apiVersion: string): Credential {
   if (textField(output, "apiVersion") !== apiVersion) {
-    throw new Error(`its output is not a JSON ExecCredential of ${apiVersion}`);
+    throw new Error(`its output is not an ExecCredential of ${apiVersion}`);
   }
   const [token, cert, key, expiry] = ["token", "clientCertificateData", "clientKeyData", "expirationTimestamp"]
     .map((name) => textField(output, "status", name));

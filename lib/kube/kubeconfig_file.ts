@@ -62,8 +62,9 @@ const FILE = {
 
 export type ClusterEntry = Value<typeof CLUSTER>;
 export type ContextEntry = Value<typeof CONTEXT>;
-/** `file` is where the entry was defined, which is where refreshed tokens are saved. */
-export type UserEntry = Value<typeof USER> & { file?: string };
+/** The file that defines a user and the name that it has there, which is where refreshed tokens are saved. */
+export type UserOrigin = { file: string; name: string };
+export type UserEntry = Value<typeof USER> & { origin?: UserOrigin };
 
 export type Kubeconfig = {
   currentContext: string;
@@ -77,21 +78,27 @@ export type Kubeconfig = {
  * Errors give a line or a field and never a value, since any value may be a credential.
  */
 export function parseKubeconfig(text: string, { file }: { file?: string } = {}): Kubeconfig {
-  const directory = file === undefined ? undefined : dirname(file);
-  const config = (check(firstDocument(text), FILE, { place: "", directory }) ?? {}) as Value<typeof FILE>;
+  const config = kubeconfigOf(firstDocument(text), { directory: file && dirname(file) });
+  if (file) { for (const [name, user] of config.users) user.origin = { file, name }; }
+  return config;
+}
+
+/** The same for a document that is already parsed. */
+export function kubeconfigOf(document: Json | undefined, { directory }: { directory?: string }): Kubeconfig {
+  const config = (check(document, FILE, { place: "", directory }) ?? {}) as Value<typeof FILE>;
   if ((config.kind || "Config") !== "Config" || (config.apiVersion || "v1") !== "v1") {
     throw new InputError("not a kubeconfig: expected apiVersion v1 and kind Config");
   }
   return {
     currentContext: config["current-context"] ?? "",
     clusters: byName("clusters", config.clusters?.map(({ name, cluster }) => [name, cluster ?? {}])),
-    users: byName("users", config.users?.map(({ name, user }) => [name, { ...user, file }])),
+    users: byName("users", config.users?.map(({ name, user }) => [name, user ?? {}])),
     contexts: byName("contexts", config.contexts?.map(({ name, context }) => [name, context ?? {}])),
   };
 }
 
 /** kubectl ignores any further documents. */
-function firstDocument(text: string): Json | undefined {
+export function firstDocument(text: string): Json | undefined {
   try {
     return readYamlDocuments(text).find(({ value }) => value !== null)?.value;
   } catch (error) {

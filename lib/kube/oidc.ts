@@ -1,8 +1,6 @@
 import { Buffer } from "node:buffer";
-import { readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
 import { KappError, messageOf } from "../resource/errors.ts";
 import { numberField, textField } from "../resource/fields.ts";
-import { decodeText } from "../yaml/decode.ts";
 import type { Json } from "../yaml/json.ts";
 import { bearer, type CredentialContext, type CredentialSource } from "./credentials.ts";
 import { endpointOf } from "./endpoint.ts";
@@ -10,11 +8,11 @@ import { exchange } from "./exchange.ts";
 import { fileProblem } from "./files.ts";
 import type { UserEntry } from "./kubeconfig_file.ts";
 import { Pool } from "./pool.ts";
+import { saveTokens, type Tokens } from "./saved_tokens.ts";
 import { jsonOrNothing } from "./status.ts";
 import { basicAuthorization, type WireRequest } from "./wire.ts";
 
 type Settings = Record<string, string | undefined>;
-type Tokens = { id: string; refresh: string };
 
 /** A token is renewed this long before it expires, so that it does not expire on the way. */
 const MARGIN = 10_000;
@@ -24,28 +22,38 @@ const MARGIN = 10_000;
  * secret, takes a lifetime for an expiry time, and loses a refresh token that the issuer has rotated.
  */
 export function oidcProvider(user: UserEntry, context: CredentialContext): CredentialSource {
+  // The tokens are kept in the settings themselves, which a script's `KubeConfig` may share.
   const settings: Settings = user["auth-provider"]?.config ?? {};
-  let tokens: Tokens = { id: settings["id-token"] ?? "", refresh: settings["refresh-token"] ?? "" };
   return async ({ refused }) => {
-    const expired = !tokens.id || (renewalTime(tokens.id) ?? Infinity) <= Date.now();
-    if (expired || (refused && tokens.refresh)) {
-      const old = tokens;
-      tokens = await refresh(settings, { ...context, token: old.refresh }).catch((error) => {
-        throw new KappError(`Refreshing the OIDC token: ${messageOf(error)}`, { hint: "Log in to the cluster again." });
+    const { "id-token": id = "", "refresh-token": spent = "" } = settings;
+    const expired = (renewalTime(id) ?? Infinity) <= Date.now();
+    if (!id || expired || (refused && spent)) {
+      const tokens = await refresh(settings, { ...context, token: spent.trim() }).catch((error) => {
+        const hint = `Log in to the cluster again.${expired && !refused ? ` ${judgedExpired(id)}` : ""}`;
+        throw new KappError(`Refreshing the OIDC token: ${messageOf(error)}`, { hint });
       });
-      if (user.file) {
-        await save(user.file, { old, tokens }).catch((error) =>
-          context.onWarning?.(`The refreshed OIDC tokens could not be saved in ${user.file}: ${fileProblem(error)}`)
+      Object.assign(settings, tokens);
+      const { origin } = user;
+      if (origin) {
+        await saveTokens(origin, { spent, tokens }).catch((error) =>
+          context.onWarning?.(`The refreshed OIDC tokens could not be saved in ${origin.file}: ${fileProblem(error)}`)
         );
       }
     }
-    return { authorization: bearer(tokens.id), expiresAt: renewalTime(tokens.id) };
+    const current = settings["id-token"]!;
+    return { authorization: bearer(current), expiresAt: renewalTime(current) };
   };
 }
 
 function renewalTime(jwt: string): number | undefined {
   const expiry = numberField(jsonOrNothing(Buffer.from(jwt.split(".")[1] ?? "", "base64url").toString()), "exp");
   return expiry === undefined ? undefined : expiry * 1000 - MARGIN;
+}
+
+/** No server has called the token expired, so the fault may be the local clock's. */
+function judgedExpired(jwt: string): string {
+  const [expiry, now] = [renewalTime(jwt)! + MARGIN, Date.now()].map((time) => new Date(time).toJSON());
+  return `The id-token is valid until ${expiry}, and this machine's clock reads ${now}: correct it if it is wrong.`;
 }
 
 async function refresh(settings: Settings, context: CredentialContext & { token: string }): Promise<Tokens> {
@@ -68,7 +76,8 @@ async function refresh(settings: Settings, context: CredentialContext & { token:
   let answer = authorization ? await post({}, { authorization }) : undefined;
   if (answer?.status !== 200) answer = await post({ client_id: id, ...secret && { client_secret: secret } });
   const idToken = textField(answer.body, "id_token");
-  if (idToken) return { id: idToken, refresh: textField(answer.body, "refresh_token") || context.token };
+  const refreshToken = textField(answer.body, "refresh_token") || context.token;
+  if (idToken) return { "id-token": idToken, "refresh-token": refreshToken };
   throw new Error(`${tokenUrl} answered ${answer.status}: ${textField(answer.body, "error") ?? "no id_token"}`);
 }
 
@@ -100,27 +109,5 @@ async function askIssuer(
     throw new Error(`${server}: ${messageOf(error)}`);
   } finally {
     lifetime.abort();
-  }
-}
-
-/**
- * An issuer may accept each refresh token only once, so kubectl would be locked out unless the new one is saved. Only
- * the tokens' own text is replaced, which keeps the user's comments and layout.
- */
-async function save(file: string, { old, tokens }: { old: Tokens; tokens: Tokens }): Promise<void> {
-  const path = await realpath(file);
-  const before = decodeText(await readFile(path));
-  const after = before.replace(
-    /\b(id|refresh)(-token["']?\s*:\s*)(["']?)([^\s"',}]+)\3/g,
-    (whole, key: "id" | "refresh", separator, _quote, value) =>
-      value === old[key] ? key + separator + JSON.stringify(tokens[key]) : whole,
-  );
-  if (!after.includes(tokens.refresh)) throw new Error("the old refresh-token is no longer there");
-  const temporary = `${path}.${crypto.randomUUID()}`;
-  try {
-    await writeFile(temporary, after, { mode: (await stat(path)).mode & 0o777, flag: "wx" });
-    await rename(temporary, path);
-  } finally {
-    await rm(temporary, { force: true });
   }
 }

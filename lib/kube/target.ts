@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../resource/errors.ts";
+import { fromClientNode, type KubeConfigLike } from "./client_node.ts";
 import { type Env, readOptional } from "./files.ts";
 import { type KubeconfigSource, loadKubeconfig } from "./kubeconfig.ts";
 import { type ClusterEntry, type Kubeconfig, parseKubeconfig, type UserEntry } from "./kubeconfig_file.ts";
@@ -11,6 +12,8 @@ export type Target = { cluster: ClusterEntry & { server: string }; user: UserEnt
 export type TargetOptions = KubeconfigSource & {
   /** A whole kubeconfig. It beats every file, and always uses its own `current-context`. */
   kubeconfigYaml?: string;
+  /** A script's `KubeConfig`. It beats everything else, and a Pod's own account never stands in for it. */
+  clientNode?: KubeConfigLike;
   context?: string;
   /** Where a Pod's service account is mounted. */
   serviceAccountDir?: string;
@@ -25,6 +28,11 @@ const NO_CONFIGURATION = "invalid configuration: no configuration has been provi
 
 export async function findTarget(options: TargetOptions): Promise<Target> {
   const { env, kubeconfigYaml, onWarning } = options;
+  if (options.clientNode) {
+    const config = fromClientNode(options.clientNode, options.context);
+    const target = contextTarget(config, config.currentContext);
+    return { ...target, namespace: target.namespace || "default" };
+  }
   const config = kubeconfigYaml
     ? parseKubeconfig(kubeconfigYaml.replaceAll("${KAPP_KUBERNETES_SERVICE_HOST_PORT}", () => serviceAddress(env)))
     : await loadKubeconfig(options);
@@ -37,21 +45,31 @@ export async function findTarget(options: TargetOptions): Promise<Target> {
     const target = contextTarget(config, name);
     return { ...target, namespace: target.namespace || pod?.namespace || "default" };
   }
+  const names = [...config.contexts.keys()].join(", ");
   if (!pod || kubeconfigYaml) {
-    const names = [...config.contexts.keys()];
     const nothing = kubeconfigYaml ? undefined : "The kubeconfig is missing or empty. Set KUBECONFIG or --kubeconfig.";
-    const hint = names.length ? `No current-context is set. The contexts are: ${names.join(", ")}` : nothing;
+    const hint = names ? `No current-context is set. The contexts are: ${names}` : nothing;
     throw new InputError(NO_CONFIGURATION, { hint });
   }
-  if (options.kubeconfig || env.KUBECONFIG) {
-    onWarning?.("The kubeconfig is missing or sets no current-context, so this Pod's own cluster and account are used");
+  if (names) {
+    onWarning?.(
+      "The kubeconfig sets no current-context, so this Pod's own cluster and account are used. " +
+        `Choose a context with --kubeconfig-context or KAPP_KUBECONFIG_CONTEXT. The contexts are: ${names}`,
+    );
+  } else if (options.kubeconfig || env.KUBECONFIG) {
+    onWarning?.("The kubeconfig is missing or has no contexts, so this Pod's own cluster and account are used");
   }
   return pod;
 }
 
 function contextTarget(config: Kubeconfig, name: string): Target {
   const context = config.contexts.get(name);
-  if (!context) throw new InputError(`context "${name}" does not exist`);
+  if (!context) {
+    const names = [...config.contexts.keys()].join(", ");
+    throw new InputError(`context "${name}" does not exist`, {
+      hint: names ? `The contexts are: ${names}` : undefined,
+    });
+  }
   const cluster = config.clusters.get(context.cluster ?? "");
   if (!cluster) {
     throw new InputError(

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import https from "node:https";
 import { delimiter, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { issueCertificate } from "../../scripts/sandbox/certificates.ts";
 import { loadKubeconfig } from "../../lib/kube/kubeconfig.ts";
+import { readYamlValue } from "../../lib/yaml/read.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { ROOT } from "../support/paths.ts";
 import { kubeconfigWith, listen, open, whoAmI } from "./kube_helpers.ts";
 
 const EXEC_API = "client.authentication.k8s.io/v1";
@@ -54,7 +57,7 @@ users: [{name: u, user: {as: lost}}, {name: v, user: {exec: {command: on-the-pat
     const shown = (key, value) => {
       const written = { "tokenFile": "token", "certificate-authority": "../ca.pem", "command": "./bin/login" }[key];
       if (written && value === written) return resolve(t.dir, "a", value);
-      return ["file", "provideClusterInfo", "interactiveMode"].includes(key) ? undefined : value || undefined;
+      return ["origin", "provideClusterInfo", "interactiveMode"].includes(key) ? undefined : value || undefined;
     };
     for (const entry of ["cluster", "user", "context"]) {
       const expected = Object.fromEntries(theirs[`${entry}s`].map((item) => [item.name, item[entry]]));
@@ -138,6 +141,78 @@ clusterTest("an exec plugin's certificate is replaced when it expires", async (t
   assert.deepEqual([await manyAtOnce(cluster), runs().length], [["second"], 2]);
 });
 
+clusterTest("a plugin's output may be YAML, and may start with a byte order mark", async (t) => {
+  const status = { token: t.sandbox.token };
+  const json = JSON.stringify({ kind: "ExecCredential", apiVersion: EXEC_API, status }, null, "\t");
+  const yaml = `kind: ExecCredential\napiVersion: ${EXEC_API}\nstatus:\n  token: ${status.token}\n` +
+    "  expirationTimestamp: 2999-01-01T00:00:00Z\n";
+  const outputs = [
+    `\ufeff${json}`,
+    yaml,
+    `\ufeff---\n${yaml}`.replaceAll("\n", "\r\n"),
+    Buffer.from(`\ufeff${json}`, "utf16le"),
+  ];
+  for (const output of outputs) {
+    const exec = { apiVersion: EXEC_API, command: "cat", args: [t.write("output", output)] };
+    assert.equal(await username(await open(t, { kubeconfig: kubeconfigWith(t, { user: { exec } }) })), "token-admin");
+  }
+});
+
+clusterTest("a plugin is found on kapp's own PATH before the one that exec.env gives it", async (t) => {
+  const install = (path, token) => {
+    const answer = JSON.stringify({ kind: "ExecCredential", apiVersion: EXEC_API, status: { token } });
+    Deno.chmodSync(t.write(path, `#!/bin/sh\n[ "$PATH" = "$1" ] && echo '${answer}'\n`), 0o755);
+  };
+  t.write("not-programs/login", "");
+  t.write("folders/login/file", "");
+  install("parent/login", t.sandbox.token);
+  install("child/login", "wrong");
+  install("child/only-here", t.sandbox.token);
+  const PATH = ["not-programs", "folders", "parent"].map((name) => join(t.dir, name)).join(delimiter);
+  const value = join(t.dir, "child");
+  const using = (command) => {
+    const exec = {
+      apiVersion: EXEC_API,
+      interactiveMode: "Never",
+      command,
+      args: [value],
+      env: [{ name: "PATH", value }],
+    };
+    return kubeconfigWith(t, { user: { exec } });
+  };
+  assert.match(await t.kubectl(["auth", "whoami"], { env: { PATH, KUBECONFIG: using("login") } }), /token-admin/);
+  for (const command of ["login", "only-here"]) {
+    assert.equal(await username(await open(t, { env: { PATH }, kubeconfig: using(command) })), "token-admin");
+  }
+});
+
+clusterTest("a plugin's refused credential is put down to the local clock only if that is wrong", async (t) => {
+  const answer = t.write("answer", JSON.stringify({ apiVersion: EXEC_API, status: { token: "stale" } }));
+  const kubeconfig = kubeconfigWith(t, { user: { exec: { apiVersion: EXEC_API, command: "cat", args: [answer] } } });
+  const { now } = Date;
+  t.defer(() => Date.now = now);
+  for (
+    const [minutes, expected] of [[0, /^$/], [20, /clock is about 20m0s ahead/], [-20, /clock is about 20m0s behind/]]
+  ) {
+    Date.now = () => now() + minutes * 60_000;
+    const warnings = [];
+    const cluster = await open(t, { kubeconfig, onWarning: (text) => warnings.push(text) });
+    await assert.rejects(username(cluster), { code: 401 });
+    assert.match(warnings.join(), expected);
+  }
+});
+
+clusterTest("the variables of the GitLab pipeline in the docs choose the agent's context", async (t) => {
+  const pipeline = Deno.readTextFileSync(join(ROOT, "docs", "ci.md")).match(/## GitLab[^]*?```yaml\n([^]*?)```/)[1];
+  const { KAPP_TARGET: _, ...variables } = readYamlValue(pipeline).variables;
+  const { "current-context": _current, contexts, ...rest } = JSON.parse(Deno.readTextFileSync(kubeconfigWith(t, {})));
+  const name = "path/to/agent/project:agent-name";
+  const KUBECONFIG = t.write("agent", { ...rest, contexts: [{ ...contexts[0], name }] });
+  const without = await t.kapp(["list"], { env: { KUBECONFIG } });
+  assert.deepEqual([without.code, without.stderr.includes(`The contexts are: ${name}`)], [1, true]);
+  assert.equal((await t.kapp(["list"], { env: { KUBECONFIG, ...variables } })).code, 0);
+});
+
 clusterTest("a failing exec plugin is explained, and its output is not quoted", async (t) => {
   const cases = [
     [{ command: "no-such-plugin", installHint: "Install it." }, {
@@ -145,7 +220,11 @@ clusterTest("a failing exec plugin is explained, and its output is not quoted", 
       hint: "Install it.",
     }],
     [{ command: "sh", args: ["-c", "echo hunter2; exit 3"] }, /sh failed: exit code 3$/],
-    [{ command: "sh", args: ["-c", "echo hunter2"] }, /sh failed: its output is not a JSON ExecCredential of \S+$/],
+    [{ command: "sh", args: ["-c", "echo hunter2"] }, /sh failed: its output is not an ExecCredential of \S+$/],
+    [
+      { command: "sh", args: ["-c", "echo 'token: [*hunter2'"] },
+      /sh failed: its output is not an ExecCredential of \S+$/,
+    ],
   ];
   for (const [exec, expected] of cases) {
     const kubeconfig = kubeconfigWith(t, { user: { exec: { apiVersion: EXEC_API, ...exec } } });
@@ -184,5 +263,17 @@ clusterTest("an expired OIDC token is refreshed once, and the new tokens are sav
   assert.deepEqual(grants, ["first"]);
   const saved = (await loadKubeconfig({ env: {}, ...options })).users.get("x")["auth-provider"].config;
   assert.deepEqual([saved["id-token"], saved["refresh-token"]], [fresh, "second"]);
-  await assert.rejects(username(await open(t, login("spent"))), /Refreshing the OIDC token: .* 400: invalid_grant$/);
+  await assert.rejects(username(await open(t, login("spent"))), {
+    message: /Refreshing the OIDC token: .* 400: invalid_grant$/,
+    hint: /valid until 1970-01-01T00:00:10.000Z, and this machine's clock reads 2\d{3}-/,
+  });
+
+  await t.step("a script's KubeConfig gets them too", async () => {
+    const { KubeConfig } = await import("./client_node.ts");
+    const clientNode = new KubeConfig();
+    clientNode.loadFromFile(login("first").kubeconfig);
+    assert.match(await username(await open(t, { clientNode })), /^system:serviceaccount:/);
+    const { config } = clientNode.getCurrentUser().authProvider;
+    assert.deepEqual([config["id-token"], config["refresh-token"]], [fresh, "second"]);
+  });
 });

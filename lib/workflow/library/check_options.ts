@@ -1,6 +1,7 @@
 // Callers need not use TypeScript, and a misspelt `preview` must not deploy. So options are checked as they come in.
 import { isObject } from "../../yaml/json.ts";
 import { dashList, InputError } from "../../resource/errors.ts";
+import { isClientNodeConfig } from "../../kube/client_node.ts";
 import type * as Options from "./options.ts";
 
 type Rule = { expected: string; accepts: (value: unknown) => boolean; required?: boolean };
@@ -57,7 +58,10 @@ const LABELS = mapOf(
 
 export const CONNECT_RULES: Rules<Options.ConnectOptions> = {
   env: mapOf("an object of strings", ([, value]) => value === undefined || typeof value === "string"),
-  kubeconfig: TEXT,
+  kubeconfig: {
+    expected: "a non-empty string, or a KubeConfig of @kubernetes/client-node",
+    accepts: (value) => isText(value) || isClientNodeConfig(value),
+  },
   kubeconfigYaml: TEXT,
   context: TEXT,
   as: TEXT,

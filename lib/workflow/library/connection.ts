@@ -1,5 +1,6 @@
 import { InputError } from "../../resource/errors.ts";
 import type { AppRef } from "../../plan/events.ts";
+import { isClientNodeConfig, type KubeConfigLike } from "../../kube/client_node.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import { connect as connectCluster } from "../../kube/connect.ts";
 import { checkOptions, CONNECT_RULES } from "./check_options.ts";
@@ -13,12 +14,15 @@ const sessions = new WeakMap<Connection, Session>();
 
 /**
  * Reads a kubeconfig. Nothing is dialled or run until the first call that uses the connection. Close it when done,
- * since a connection that has been used keeps the process alive.
+ * since a connection that has been used keeps the process alive. A `KubeConfig` on its own is short for `{ kubeconfig }`.
  *
  * @throws {InputError} If the options or the kubeconfig are wrong.
  */
-export async function connect(options: ConnectOptions): Promise<Connection> {
-  const given = checkOptions(options, CONNECT_RULES);
+export async function connect(options: ConnectOptions | KubeConfigLike): Promise<Connection> {
+  const given = checkOptions<ConnectOptions>(
+    isClientNodeConfig(options) ? { kubeconfig: options } : options,
+    CONNECT_RULES,
+  );
   if (!given.env && !given.kubeconfig && !given.kubeconfigYaml) {
     throw new InputError("Expected one of the options 'env', 'kubeconfig' and 'kubeconfigYaml'", {
       hint: "To find the cluster as kubectl does, pass { env: process.env }.",
@@ -28,7 +32,9 @@ export async function connect(options: ConnectOptions): Promise<Connection> {
     throw new InputError("The option 'kubeconfigYaml' goes with neither 'kubeconfig' nor 'context'");
   }
   const env = { ...given.env };
-  const cluster = await connectCluster({ ...given, env, asGroups: given.asGroups && [...given.asGroups] });
+  const { kubeconfig, ...rest } = given;
+  const source = typeof kubeconfig === "string" ? { kubeconfig } : { clientNode: kubeconfig };
+  const cluster = await connectCluster({ ...rest, ...source, env, asGroups: given.asGroups && [...given.asGroups] });
   const close = (): void => cluster.close();
   const { server, namespace } = cluster;
   const connection = Object.freeze({ server, namespace, close, [Symbol.dispose]: close });

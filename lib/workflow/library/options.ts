@@ -1,4 +1,5 @@
 // What the library's functions take. Durations are in milliseconds.
+import type { KubeConfigLike } from "../../kube/client_node.ts";
 import type { AppEvent } from "./results.ts";
 
 /** At least one of `env`, `kubeconfig` and `kubeconfigYaml` is needed. */
@@ -8,8 +9,8 @@ export type ConnectOptions = {
    * settings, and is what credential plugins, `sops` and `ytt` are found in and run with.
    */
   env?: Record<string, string | undefined>;
-  /** The path of a kubeconfig, which beats `env.KUBECONFIG`. */
-  kubeconfig?: string;
+  /** The path of a kubeconfig, or a loaded `KubeConfig`. It beats `env.KUBECONFIG`. */
+  kubeconfig?: string | KubeConfigLike;
   /** The text of a kubeconfig. It goes with neither `kubeconfig` nor `context`. */
   kubeconfigYaml?: string;
   /** Defaults to the kubeconfig's current context. */

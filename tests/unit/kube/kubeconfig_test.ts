@@ -4,6 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { connect } from "../../../lib/kube/connect.ts";
 import { contextNames, loadKubeconfig } from "../../../lib/kube/kubeconfig.ts";
+import { saveTokens } from "../../../lib/kube/saved_tokens.ts";
 import { findTarget } from "../../../lib/kube/target.ts";
 import { InputError } from "../../../lib/resource/errors.ts";
 
@@ -115,6 +116,117 @@ testWithFiles("a Pod's account and namespace serve where the kubeconfig gives no
   await assert.rejects(findTarget({ ...pod, context: "production" }), /context "production" does not exist/);
   const kubeconfigYaml = kubeconfig().replace("cluster.test", "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
   assert.equal((await findTarget({ ...pod, kubeconfigYaml })).cluster.server, "https://[2001:db8::1]:443");
+});
+
+testWithFiles("a Pod that falls back on its own cluster lists the contexts that it passed over", async (write, dir) => {
+  write("token", "t");
+  write(".kube/config", kubeconfig().replace("current-context: one", ""));
+  const warningsWith = async (variables) => {
+    const warnings = [];
+    const env = { KUBERNETES_SERVICE_HOST: "pod.test", KUBERNETES_SERVICE_PORT: "443", ...variables };
+    const { cluster } = await findTarget({ env, serviceAccountDir: dir, onWarning: (text) => warnings.push(text) });
+    assert.equal(cluster.server, "https://pod.test:443");
+    return warnings.join();
+  };
+  for (const variables of [{ KUBECONFIG: join(dir, ".kube/config") }, { HOME: dir }]) {
+    assert.match(await warningsWith(variables), /Pod's own cluster.*KAPP_KUBECONFIG_CONTEXT.*contexts are: one, two$/);
+  }
+  assert.match(await warningsWith({ KUBECONFIG: join(dir, "absent") }), /missing or has no contexts/);
+  assert.equal(await warningsWith({}), "");
+});
+
+const NEW_TOKENS = { "id-token": "new-id", "refresh-token": "new-$&-refresh" };
+
+const oidcUser = (name, settings) =>
+  `- name: ${name} # old-refresh
+  user:
+    auth-provider:
+      name: oidc
+      config:
+        ${settings.replaceAll("\n", "\n        ")}
+
+        # The issuer knows us as this.
+        client-id: kapp
+`;
+
+/** Saves `NEW_TOKENS` for the user `me`, and gives the file's text and every user's settings. */
+async function saved(file) {
+  const settings = async () => {
+    const { users } = await loadKubeconfig({ env: {}, kubeconfig: file });
+    return Object.fromEntries([...users].map(([name, user]) => [name, user["auth-provider"].config]));
+  };
+  const before = await settings();
+  await saveTokens({ file, name: "me" }, { spent: before.me["refresh-token"], tokens: NEW_TOKENS });
+  assert.deepEqual(await settings(), { ...before, me: { ...before.me, ...NEW_TOKENS } });
+  return Deno.readTextFileSync(file);
+}
+
+const spellings = {
+  "plain": "old-KIND",
+  "in single quotes": "'old-KIND'",
+  "in double quotes with an escape": '"old\\x2dKIND"',
+  "as >-": ">-\n  old-KIND",
+  "as >": ">\n  old-KIND",
+  "as |": "|\n  old-KIND",
+  "as |- with an indent and a comment": "|2- # Mine.\n  old-KIND",
+  "folded over lines": ">-\n  old\n  KIND",
+  "plain over lines": "old\n  KIND",
+  "quoted over lines": '"old-\\\n  KIND"',
+  "with a tag": "!!str old-KIND",
+};
+for (const [name, spelling] of Object.entries(spellings)) {
+  testWithFiles(
+    `OIDC tokens that are written ${name} are replaced, for one user, and nothing else is`,
+    async (write) => {
+      const old = ["id", "refresh"].map((kind) => `${kind}-token: ${spelling.replace("KIND", kind)}`).join("\n");
+      const fresh = Object.entries(NEW_TOKENS).map(([key, token]) => `${key}: "${token}"`).join("\n");
+      for (const lineBreak of ["\n", "\r\n"]) {
+        const file = (mine) =>
+          `users:\n${oidcUser("before", old)}${oidcUser("me", mine)}${oidcUser("after", old)}`.replaceAll(
+            "\n",
+            lineBreak,
+          );
+        assert.equal(await saved(write("config", file(old))), file(fresh));
+      }
+    },
+  );
+}
+
+testWithFiles("OIDC tokens are saved in JSON, beside a comment, and where there was no id-token", async (write) => {
+  for (const old of [{ "id-token": "same", "refresh-token": "same" }, { "refresh-token": "old" }]) {
+    const document = (config) => ({ users: [{ name: "me", user: { "auth-provider": { config } } }] });
+    for (const indent of [0, 2]) {
+      const text = await saved(write("config", JSON.stringify(document(old), null, indent)));
+      assert.deepEqual(JSON.parse(text), document(NEW_TOKENS));
+    }
+  }
+  for (
+    const settings of [
+      "refresh-token: # Mine.\n  old",
+      "refresh-token: old # Mine.",
+      "id-token: ''\nrefresh-token: old # Mine.",
+    ]
+  ) {
+    assert.match(await saved(write("config", `users:\n${oidcUser("me", settings)}`)), /# Mine\./);
+  }
+});
+
+testWithFiles("OIDC tokens that an anchor shares are saved for one user", async (write) => {
+  const [anchor, alias] = ["refresh-token: &token old", "refresh-token: *token"];
+  await saved(write("config", `users:\n${oidcUser("me", anchor)}${oidcUser("other", alias)}`));
+  await saved(write("config", `users:\n${oidcUser("other", anchor)}${oidcUser("me", alias)}`));
+});
+
+testWithFiles("saving OIDC tokens keeps a link and the file's mode, and spares a newer login", async (write, dir) => {
+  const file = write("real/config", `users:\n${oidcUser("me", "refresh-token: old")}`);
+  const link = join(dir, "link");
+  Deno.chmodSync(file, 0o640);
+  Deno.symlinkSync(file, link);
+  const text = await saved(link);
+  assert.deepEqual([Deno.readLinkSync(link), Deno.statSync(file).mode & 0o777], [file, 0o640]);
+  const tokens = { "id-token": "late", "refresh-token": "late" };
+  await assert.rejects(saveTokens({ file, name: "me" }, { spent: "old", tokens }), /no longer there/);
+  assert.equal(Deno.readTextFileSync(file), text);
 });
 
 testWithFiles("connect() words a missing file, context or configuration as Carvel kapp does", async (write) => {
