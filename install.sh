@@ -42,7 +42,8 @@ refuse_musl() {
   case $(ldd --version 2>&1 || true) in
     *musl*)
       fail "This system uses musl, as Alpine does, and kapp needs glibc. Run the job in the release's container image,
-which also has ytt and sops, or in another image with glibc, such as debian:stable-slim."
+which also has ytt and sops, or in another image with glibc, such as debian:stable-slim.
+Or install the npm package kapp-deno, which runs here on Node 22.15 or later."
       ;;
   esac
 }

@@ -32,7 +32,7 @@ const SYNTAX = `## Flag syntax
 | 1 | Any error, a declined prompt, or an unhealthy app in \`status\`. |
 | 2 | No changes, under an exit-status flag or from \`drift\`. |
 | 3 | Changes are pending or were applied, under an exit-status flag, or \`drift\` found some. |
-| 130, 143 | Stopped by SIGINT or SIGTERM, after recording the change and freeing the lock. A second signal exits at once. |`;
+| 129, 130, 143 | Stopped by SIGHUP, SIGINT or SIGTERM, after recording the change and freeing the lock. A further SIGINT or SIGTERM exits at once. |`;
 
 const RUNNABLE = COMMANDS.filter(({ load }) => load);
 

@@ -15,6 +15,8 @@ const LAYERS = [
 const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf("kube"));
 const HOST_LAYERS = ["web", "cli"];
 const IO_MODULES = /^node:(child_process|dns|fs|http|http2|https|net|os|process|readline|tls)(\/|$)/;
+const FULL_SPECIFIER = /^(node:|npm:(@[^/]+\/)?[^/@]+@\d+\.\d+\.\d+)/;
+const DENO_RUNTIME = join(LIB, "cli", "runtime", "deno.ts");
 const PROCESS_STATE = new Set(["argv", "env", "exit", "stderr", "stdin", "stdout"]);
 
 function layerOf(path: string): string {
@@ -26,7 +28,10 @@ function importProblem(file: string, specifier: string): string | undefined {
   if (IO_MODULES.test(specifier) && PURE_LAYERS.includes(from)) {
     return `${from} does no I/O, so it cannot use ${specifier}`;
   }
-  if (!specifier.startsWith(".")) return undefined;
+  if (!specifier.startsWith(".")) {
+    if (FULL_SPECIFIER.test(specifier)) return undefined;
+    return `write "${specifier}" as node:NAME or npm:NAME@VERSION, since no import map applies outside this checkout`;
+  }
   const to = layerOf(join(dirname(file), specifier));
   if (to === "..") return "lib cannot import from outside itself";
   if (LAYERS.indexOf(to) > LAYERS.indexOf(from)) return `${from} cannot import from ${to}, which is a later layer`;
@@ -51,7 +56,7 @@ const importDirection: Deno.lint.Rule = {
   },
 };
 
-/** The library also runs on Node, prints nothing and reads no global state. */
+/** The library prints nothing and reads no global state. */
 const noHostAccess: Deno.lint.Rule = {
   create(context) {
     if (HOST_LAYERS.includes(layerOf(resolve(context.filename)))) return {};
@@ -62,7 +67,7 @@ const noHostAccess: Deno.lint.Rule = {
       MemberExpression(node) {
         const [object, property] = [nameOf(node.object), nameOf(node.property)];
         const isProcessState = object === "process" && PROCESS_STATE.has(property);
-        if (object === "Deno" || object === "console" || isProcessState) report(node, `${object}.${property}`);
+        if (object === "console" || isProcessState) report(node, `${object}.${property}`);
       },
       ImportDeclaration(node) {
         if (node.source.value !== "node:process") return;
@@ -75,7 +80,19 @@ const noHostAccess: Deno.lint.Rule = {
   },
 };
 
+/** The library and the command both run on Node too. */
+const noDenoApi: Deno.lint.Rule = {
+  create(context) {
+    if (resolve(context.filename) === DENO_RUNTIME) return {};
+    return {
+      'MemberExpression[object.name="Deno"]'(node: Deno.lint.Node) {
+        context.report({ node, message: "only cli/runtime/deno.ts may use Deno's own API, which Node lacks" });
+      },
+    };
+  },
+};
+
 export default {
   name: "layering",
-  rules: { "import-direction": importDirection, "no-host-access": noHostAccess },
+  rules: { "import-direction": importDirection, "no-host-access": noHostAccess, "no-deno-api": noDenoApi },
 } satisfies Deno.lint.Plugin;

@@ -1,5 +1,7 @@
+import { renameSync, type Stats, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { InputError, messageOf } from "../resource/errors.ts";
+import { errorCode, systemReason } from "../manifest/system_error.ts";
+import { InputError } from "../resource/errors.ts";
 import type { Flags } from "./flags/resolve.ts";
 
 /** Runs a file operation, and puts `context` before the system's reason if it fails. */
@@ -7,17 +9,20 @@ export function fileOperation<T>(context: string, operation: () => T): T {
   try {
     return operation();
   } catch (error) {
-    const reason = messageOf(error).replace(/ \(os error \d+\).*/s, "");
+    // A message such as "EROFS: read-only file system, open 'a'" has the reason in its middle.
+    const reason = errorCode(error) === "EEXIST"
+      ? "file exists"
+      : systemReason(error).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
     throw new InputError(`${context}: ${reason.charAt(0).toLowerCase()}${reason.slice(1)}`, { cause: error });
   }
 }
 
 /** `undefined` if nothing is there. */
-export function statIfPresent(path: string): Deno.FileInfo | undefined {
+export function statIfPresent(path: string): Stats | undefined {
   try {
-    return Deno.statSync(path);
+    return statSync(path);
   } catch (error) {
-    if (error instanceof Deno.errors.NotFound) return undefined;
+    if (errorCode(error) === "ENOENT") return undefined;
     throw error;
   }
 }
@@ -28,22 +33,22 @@ export function outputFile(flags: Flags, name: string): ((text: string) => void)
   if (!path) return undefined;
   const context = `Writing '${path}' (--${name})`;
   fileOperation(context, () => {
-    if (statIfPresent(path)?.isDirectory) throw new Error("is a directory");
-    Deno.statSync(dirname(path));
+    if (statIfPresent(path)?.isDirectory()) throw new Error("is a directory");
+    statSync(dirname(path));
   });
-  return (text) => fileOperation(context, () => Deno.writeTextFileSync(path, text));
+  return (text) => fileOperation(context, () => writeFileSync(path, text));
 }
 
 /** Replaces a file in one step with one that only its owner can read, so a reader never finds half of it. */
 export function writePrivateFile(path: string, bytes: Uint8Array): void {
   fileOperation(`Writing '${path}'`, () => {
-    if (statIfPresent(path)?.isFile === false) throw new Error("not a regular file");
+    if (statIfPresent(path)?.isFile() === false) throw new Error("not a regular file");
     const temporary = `${path}.${crypto.randomUUID()}.tmp`;
     try {
-      Deno.writeFileSync(temporary, bytes, { createNew: true, mode: 0o600 });
-      Deno.renameSync(temporary, path);
+      writeFileSync(temporary, bytes, { flag: "wx", mode: 0o600 });
+      renameSync(temporary, path);
     } finally {
-      if (statIfPresent(temporary)) Deno.removeSync(temporary);
+      if (statIfPresent(temporary)) unlinkSync(temporary);
     }
   });
 }

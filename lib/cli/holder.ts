@@ -1,16 +1,15 @@
 import type { Environment } from "./flags/resolve.ts";
+import { runtime } from "./runtime/runtime.ts";
 
 /** Says who is running, so that whoever waits for the lock can find them: `ci@runner-4 (pid 81), JOB URL`. */
 export function lockHolder(env: Environment): string {
-  const who = `${env.USER || env.USERNAME || env.LOGNAME || "unknown"}@${hostName(env)} (pid ${Deno.pid})`;
+  const who = `${env.USER || env.USERNAME || env.LOGNAME || "unknown"}@${hostName(env)} (pid ${runtime.pid})`;
   const job = env.GITHUB_RUN_ID
     ? `${env.GITHUB_SERVER_URL}/${env.GITHUB_REPOSITORY}/actions/runs/${env.GITHUB_RUN_ID}`
     : env.CI_JOB_URL || env.BUILDKITE_BUILD_URL || env.CIRCLE_BUILD_URL || env.BUILD_URL;
   return job ? `${who}, ${job}` : who;
 }
 
-/** A name is not worth a permission prompt. */
 function hostName(env: Environment): string {
-  const allowed = Deno.permissions.querySync({ name: "sys", kind: "hostname" }).state === "granted";
-  return allowed ? Deno.hostname() : env.HOSTNAME || env.COMPUTERNAME || "unknown";
+  return runtime.hostname() ?? (env.HOSTNAME || env.COMPUTERNAME || "unknown");
 }

@@ -4,9 +4,11 @@ import type { Environment } from "./flags/resolve.ts";
 /** All that the command line uses of its process, so that a test can run it without starting one. */
 export type Host = {
   env: Environment;
-  /** These write everything before they return, and never throw. */
+  /** These never wait and never throw. What they are given is written in order, as fast as it is read. */
   stdout(text: string): void;
   stderr(text: string): void;
+  /** How many characters still wait for their reader. */
+  unwritten(): number;
   /** Fills the buffer's start and gives the count, or null at the end of input. */
   readStdin(buffer: Uint8Array): Promise<number | null>;
   stdinIsTerminal: boolean;
@@ -24,6 +26,6 @@ export class Interrupt extends KappError {
 
   constructor(readonly signal: string) {
     super(`Interrupted by ${signal}`);
-    this.exitCode = signal === "SIGTERM" ? 143 : 130;
+    this.exitCode = { SIGHUP: 129, SIGTERM: 143 }[signal] ?? 130;
   }
 }

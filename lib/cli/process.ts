@@ -1,81 +1,88 @@
 import { messageOf } from "../resource/errors.ts";
 import { type Host, Interrupt } from "./host.ts";
 import { run } from "./run.ts";
+import { runtime, type SignalName } from "./runtime/runtime.ts";
+import { WriteQueue } from "./write_queue.ts";
 
 /** A wrapper such as npm's or `timeout` forwards the signal that the whole process group got, so one arrives twice. */
 const SIGNAL_ECHO_MS = 200;
 
-/** Runs the command line of this process, and ends the process. */
-export async function runProcess(): Promise<never> {
-  const interrupts = new AbortController();
-  const unread = new AbortController();
-  listenForSignals(interrupts);
-  abortOnStrayErrors(interrupts);
-  const host: Host = {
-    env: Deno.env.toObject(),
-    stdout: writerTo(Deno.stdout, unread),
-    stderr: writerTo(Deno.stderr, new AbortController()),
-    readStdin: (buffer) => Deno.stdin.read(buffer),
-    stdinIsTerminal: Deno.stdin.isTerminal(),
-    terminal: Deno.stdout.isTerminal() ? { size: terminalSize } : undefined,
-    signal: interrupts.signal,
-    unread: unread.signal,
-  };
-  const code = await run(Deno.args, host);
+/** How long an interrupted run waits for somebody to read the rest of its output. */
+const LAST_WORDS_MS = 2000;
 
-  // A reader that left, as `head` does, had all that it wanted. A full disk lost output that somebody needs.
-  const { aborted, reason } = unread.signal;
-  if (aborted && !(reason instanceof Deno.errors.BrokenPipe || reason instanceof Deno.errors.ConnectionReset)) {
-    host.stderr(`kapp: Error: Writing to standard output: ${messageOf(reason)}\n`);
-    Deno.exit(1);
-  }
-  Deno.exit(code);
+/** A reader that left, as `head` does, had all that it wanted. A full disk lost output that somebody needs. */
+const READER_LEFT = ["EPIPE", "ECONNRESET"];
+
+/**
+ * Runs the command line of this process, and ends the process. A launcher passes `nohup` if it was started with SIGHUP
+ * ignored and could not hand that down.
+ */
+export async function runProcess({ nohup = false } = {}): Promise<never> {
+  const interrupts = new AbortController();
+  const interrupted = listenForSignals(interrupts, { nohup });
+  // By default such an error ends the process at once, with the lock held and a stack trace.
+  runtime.onStrayError((error) => interrupts.abort(error));
+  const queue = new WriteQueue(runtime.write);
+  const host: Host = {
+    env: runtime.env(),
+    stdout: (text) => queue.add("stdout", text),
+    stderr: (text) => queue.add("stderr", text),
+    unwritten: () => queue.size,
+    readStdin: runtime.readStdin,
+    stdinIsTerminal: runtime.isTerminal("stdin"),
+    terminal: runtime.isTerminal("stdout") ? { size: terminalSize } : undefined,
+    signal: interrupts.signal,
+    unread: queue.broken("stdout"),
+  };
+  const code = await run(runtime.args, host);
+
+  const givenUp = interrupted.then(({ exitCode }) =>
+    new Promise<number>((resolve) => setTimeout(() => resolve(exitCode), LAST_WORDS_MS))
+  );
+  runtime.exit(await Promise.race([finishOutput(queue, { host, code }), givenUp]));
 }
 
-function listenForSignals(interrupts: AbortController): void {
+/** Waits until all output is written, and gives the exit code. */
+async function finishOutput(queue: WriteQueue, { host, code }: { host: Host; code: number }): Promise<number> {
+  await queue.drained();
+  const { aborted, reason } = host.unread;
+  // After a hang-up the terminal is gone, and the exit code already tells of that.
+  if (!aborted || READER_LEFT.includes(reason.code) || host.signal.reason instanceof Interrupt) return code;
+  host.stderr(`kapp: Error: Writing to standard output: ${messageOf(reason)}\n`);
+  await queue.drained();
+  return 1;
+}
+
+/** Resolves at the first signal. A later one ends the process at once. */
+function listenForSignals(interrupts: AbortController, { nohup }: { nohup: boolean }): Promise<Interrupt> {
+  const { promise, resolve } = Promise.withResolvers<Interrupt>();
   let firstAt: number | undefined;
-  for (const name of ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"] as const) {
-    Deno.addSignalListener(name, () => {
+  const listen = (name: SignalName) =>
+    runtime.onSignal(name, () => {
       const interrupt = new Interrupt(name);
       firstAt ??= performance.now();
-      if (performance.now() - firstAt > SIGNAL_ECHO_MS) Deno.exit(interrupt.exitCode);
+      // One hang-up is reported by the shell and again by the kernel, and nobody is left to be impatient.
+      if (name !== "SIGHUP" && performance.now() - firstAt > SIGNAL_ECHO_MS) runtime.exit(interrupt.exitCode);
       interrupts.abort(interrupt);
+      resolve(interrupt);
     });
+
+  // This comes first, since any listener makes Deno take over SIGHUP. Where the runtime cannot tell, the clue is that
+  // `nohup` leaves no output on a terminal.
+  const ignored = nohup || (runtime.ignoresHangUp() ?? !(runtime.isTerminal("stdout") || runtime.isTerminal("stderr")));
+  listen("SIGINT");
+  if (runtime.windows) listen("SIGBREAK");
+  else {
+    listen("SIGTERM");
+    if (ignored) runtime.onSignal("SIGHUP", () => {});
+    else listen("SIGHUP");
   }
-}
-
-/** By default an error outside any awaited promise ends the process at once, with the lock held and a stack trace. */
-function abortOnStrayErrors(interrupts: AbortController): void {
-  addEventListener("unhandledrejection", (event) => {
-    event.preventDefault();
-    interrupts.abort(event.reason);
-  });
-  addEventListener("error", (event) => {
-    event.preventDefault();
-    interrupts.abort(event.error);
-  });
-}
-
-/** After a failed write the rest is dropped: losing the output must not stop a deploy half-way. */
-function writerTo(stream: { writeSync(bytes: Uint8Array): number }, broken: AbortController): (text: string) => void {
-  const encoder = new TextEncoder();
-  return (text) => {
-    let bytes = encoder.encode(text);
-    while (bytes.length > 0 && !broken.signal.aborted) {
-      try {
-        bytes = bytes.subarray(stream.writeSync(bytes));
-      } catch (error) {
-        // A parent may hand down a pipe in non-blocking mode, which refuses writes while it is full.
-        if (error instanceof Deno.errors.WouldBlock) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-        else broken.abort(error);
-      }
-    }
-  };
+  return promise;
 }
 
 function terminalSize(): { columns: number; rows: number } {
   try {
-    const size = Deno.consoleSize();
+    const size = runtime.terminalSize();
     if (size.columns > 0 && size.rows > 0) return size;
   } catch {
     // The terminal has gone away.

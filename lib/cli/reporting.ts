@@ -8,15 +8,30 @@ import type { Flags } from "./flags/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 import { declaredSettings } from "./settings.ts";
 
+/** How many characters may wait for a stalled reader before logs that have no end are left out. */
+const LOG_BACKLOG = 16 * 1024 * 1024;
+
 /** Prints a workflow's events in the way that `--progress` asks for. */
 export function eventPrinter(
-  { flags, output, cleanups }: Invocation,
+  { flags, host, line, output, cleanups }: Invocation,
   options: { diffStyle?: DiffStyle; logPrefix?: string; containerTag?: boolean } = {},
 ): Emit {
   const mode = flags.string("progress") as ProgressMode;
   const printer = new ProgressPrinter(output, { mode, serverWarnings: flags.bool("warnings"), ...options });
-  cleanups.push(() => printer.close());
-  return (event) => printer.print(event);
+  const endless = line.command.writes || flags.has("follow") && flags.bool("follow");
+  let skipped = 0;
+  function reportSkipped(): void {
+    if (skipped > 0) output.warning(`Skipped ${skipped} log lines, because the output was not being read`);
+    skipped = 0;
+  }
+  cleanups.push(() => printer.close(), reportSkipped);
+  return (event) => {
+    if (event.type === "log" && endless) {
+      if (host.unwritten() > LOG_BACKLOG) return void (skipped += event.text.replace(/\n$/, "").split("\n").length);
+      reportSkipped();
+    }
+    printer.print(event);
+  };
 }
 
 /** Refuses an unknown `--column` now, rather than when the table is printed after the work. */

@@ -14,7 +14,7 @@ export function needsMeasuring({ rows, transposed }: Grid): boolean {
 
 /** The width tables take longer to load than most commands run, so only tables that need them wait for them. */
 export async function loadMeasure(): Promise<Measure> {
-  const { default: stringWidth } = await import("string-width");
+  const { default: stringWidth } = await import("npm:string-width@9.0.0");
   return (line) => NOT_ASCII.test(line) ? stringWidth(line) : line.length;
 }
 

@@ -1,4 +1,4 @@
-import { type Context, Hono } from "hono";
+import { type Context, Hono } from "npm:hono@5.0.3";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import type { AppRef, Emit } from "../plan/events.ts";

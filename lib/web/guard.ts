@@ -1,5 +1,6 @@
-import type { Context, MiddlewareHandler } from "hono";
-import { timingSafeEqual } from "hono/utils/buffer";
+import { randomBytes } from "node:crypto";
+import type { Context, MiddlewareHandler } from "npm:hono@5.0.3";
+import { timingSafeEqual } from "npm:hono@5.0.3/utils/buffer";
 
 const POLICY = [
   "default-src 'none'",
@@ -28,7 +29,7 @@ const HEADERS = {
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
 
 export function newToken(): string {
-  return crypto.getRandomValues(new Uint8Array(24)).toBase64({ alphabet: "base64url" });
+  return randomBytes(24).toString("base64url");
 }
 
 /**

@@ -1,4 +1,4 @@
-import { Hono } from "hono";
+import { Hono } from "npm:hono@5.0.3";
 import type { PlanView } from "../plan/events.ts";
 import { batchesOf } from "./batches.ts";
 import { changeDiff } from "./documents.ts";

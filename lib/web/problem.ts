@@ -1,4 +1,4 @@
-import type { Context } from "hono";
+import type { Context } from "npm:hono@5.0.3";
 import { AppNotFoundError } from "../app/errors.ts";
 import { InputError, KappError, messageOf } from "../resource/errors.ts";
 import type { Problem } from "./wire.ts";

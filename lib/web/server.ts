@@ -1,4 +1,8 @@
-import { Hono } from "hono";
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { getRequestListener } from "npm:@hono/node-server@2.2.0";
+import { Hono } from "npm:hono@5.0.3";
 import type { Cluster } from "../kube/cluster.ts";
 import type { PlanView } from "../plan/events.ts";
 import { KappError, messageOf } from "../resource/errors.ts";
@@ -35,20 +39,22 @@ export async function serveUi(options: UiOptions): Promise<{ url: string; finish
   const token = newToken();
   const site = new Hono().use(guard(token)).route("/:token", await routes(options)).onError(answerProblem);
   signal.throwIfAborted();
-  let server: Deno.HttpServer<Deno.NetAddr>;
+  const server = createServer(getRequestListener(site.fetch, { overrideGlobalObjects: false }));
   try {
-    server = Deno.serve({ hostname: LOOPBACK, port, signal, onListen() {} }, (request) => site.fetch(request));
+    await once(server.listen(port, LOOPBACK), "listening");
   } catch (cause) {
     const hint = "Choose another port, or none to get a free one.";
     throw new KappError(`Listening on ${LOOPBACK}:${port}: ${messageOf(cause)}`, { cause, hint });
   }
-  if (server.addr.hostname !== LOOPBACK) {
-    await server.shutdown();
-    throw new KappError(
-      `The page must be served on ${LOOPBACK} alone, and DENO_SERVE_ADDRESS says otherwise: unset it`,
-    );
-  }
-  return { url: `http://${LOOPBACK}:${server.addr.port}/${token}/${plan ? "#/plan" : ""}`, finished: server.finished };
+  const url = `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/${token}/${plan ? "#/plan" : ""}`;
+  return { url, finished: closeOnAbort(server, signal) };
+}
+
+async function closeOnAbort(server: Server, signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await once(signal, "abort");
+  const closed = once(server.close(), "close");
+  server.closeAllConnections();
+  await closed;
 }
 
 async function routes({ cluster, plan, ...scope }: UiOptions): Promise<Hono> {

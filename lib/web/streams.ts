@@ -1,5 +1,5 @@
-import type { Context } from "hono";
-import { stream } from "hono/streaming";
+import type { Context } from "npm:hono@5.0.3";
+import { stream } from "npm:hono@5.0.3/streaming";
 import { problemOf } from "./problem.ts";
 import type { StreamLine } from "./wire.ts";
 

@@ -1,7 +1,6 @@
 /** `deno task bundle [--out FILE] [--version V]`: the whole command as one minified file, by default dist/kapp.js. */
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import config from "../../deno.json" with { type: "json" };
 import { VERSION } from "../../lib/resource/version.ts";
 import { BuildError, buildVersion, DIST, ROOT, runDeno, runScript, scratchDirectory } from "./support.ts";
 
@@ -59,11 +58,6 @@ function writeStampingMap(dir: string, version: string): string {
   Deno.writeTextFileSync(copy, stamped);
 
   const imports = { [pathToFileURL(VERSION_MODULE).href]: pathToFileURL(copy).href };
-  for (const [name, specifier] of Object.entries(config.imports)) {
-    imports[name] = specifier;
-    // Only deno.json implies a package's subpaths.
-    imports[`${name}/`] = `${specifier.replace("npm:", "npm:/")}/`;
-  }
   const map = join(dir, "import_map.json");
   Deno.writeTextFileSync(map, JSON.stringify({ imports }));
   return map;

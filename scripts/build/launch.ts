@@ -20,3 +20,6 @@ export const DENO_VARIABLES: Record<string, string> = {
  * nothing if it had none.
  */
 export const SAVED_PREFIX = "_KAPP_SAVED_";
+
+/** Set by a launcher that was started with SIGHUP ignored, which Node cannot hand down to a child. */
+export const NOHUP_VARIABLE = "_KAPP_NOHUP";

@@ -15,9 +15,14 @@ export async function buildPackage(root: string, { version }: { version?: string
   rmSync(dir, { recursive: true, force: true });
   await bundleChunks(join(dir, "command"), { version });
   hideLazyChunks(join(dir, "command"));
-  await bundleUnder(NODE_CHECK, { entry: "lib/mod.ts", file: join(dir, "mod.js"), version });
+  await bundleLibrary(join(dir, "mod.js"), { version });
   await bundleUnder("#!/usr/bin/env node", { entry: "scripts/build/npm_launcher.ts", file: join(dir, "kapp.js") });
   await writeDeclarations(join(dir, "types"));
+}
+
+/** Writes the library as one file that imports only `node:` modules, so no project's settings can keep it from loading. */
+export function bundleLibrary(file: string, { version }: { version?: string } = {}): Promise<void> {
+  return bundleUnder(NODE_CHECK, { entry: "lib/mod.ts", file, version });
 }
 
 async function bundleUnder(firstLine: string, options: { entry: string; file: string; version?: string }) {

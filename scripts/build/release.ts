@@ -1,5 +1,5 @@
 /**
- * `deno task release [--version V] [--url URL] [--targets A,B] [--out DIR]`: the binaries, the bundle, the installer,
+ * `deno task release [--version V] [--url URL] [--targets A,B] [--out DIR]`: the binaries, the bundles, the installer,
  * the notices and their checksums, by default in dist/release. `--url` is where those files will be published.
  */
 import { existsSync } from "node:fs";
@@ -8,6 +8,7 @@ import { VERSION } from "../../lib/resource/version.ts";
 import { buildBinary, isWindows, type Target } from "./binary.ts";
 import { bundleChunks, bundleCommand } from "./bundle.ts";
 import { stampedInstaller } from "./installer.ts";
+import { bundleLibrary } from "./npm.ts";
 import {
   BuildError,
   buildVersion,
@@ -87,11 +88,12 @@ await runScript(defaults, async (flags) => {
   for (const file of TARGETS.map((target) => join(dir, fileOf(target))).filter(existsSync)) Deno.removeSync(file);
 
   await bundleCommand(join(dir, "kapp.js"), { version });
+  await bundleLibrary(join(dir, "kapp-library.js"), { version });
   Deno.writeTextFileSync(join(dir, "install.sh"), installer, { mode: 0o755 });
   for (const name of ["LICENSE", NOTICES]) Deno.copyFileSync(join(ROOT, name), join(dir, name));
   const { built, failures } = await buildBinaries(dir, { targets, version });
 
-  const checksums = [...built, "kapp.js", "install.sh"]
+  const checksums = [...built, "kapp.js", "kapp-library.js", "install.sh"]
     .map((name) => `${sha256(Deno.readFileSync(join(dir, name)))}  ${name}\n`);
   Deno.writeTextFileSync(join(dir, "checksums.txt"), checksums.join(""));
   if (failures.length > 0) throw new BuildError(`The release is incomplete. Not built:\n${failures.join("\n")}`);

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { clusterTest } from "../support/cluster.ts";
-import { kappCommand, runProcess } from "../support/process.ts";
+import { kappCommand, runProcess, startProcess } from "../support/process.ts";
 import { until } from "../support/until.ts";
+import { RUNNER_CHECKS } from "./package_signals.ts";
 
 const DEPLOY = ["deploy", "-a", "shop", "-f", "app.yml"];
 const configMap = (name) => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } });
@@ -12,7 +13,7 @@ const NEVER_READY = {
   spec: { nodeSelector: { pool: "none" }, containers: [{ name: "main", image: "app" }] },
 };
 
-for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
+for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143], ["SIGHUP", 129]]) {
   clusterTest(`${signal} records the change as failed, frees the lock and exits ${code}`, async (t) => {
     t.write("app.yml", NEVER_READY);
     const running = t.spawnKapp([...DEPLOY, "--yes"]);
@@ -63,6 +64,22 @@ clusterTest("a deploy finishes although nobody reads its output", async (t) => {
   const result = await runProcess([...shell, ...kappCommand(), ...DEPLOY, "-yc"], { env: t.env, cwd: t.dir });
   assert.deepEqual([result.code, result.stderr], [0, ""]);
   assert.equal(JSON.parse((await t.get("configmap", "shop")).data.spec).lastChange.successful, true);
+});
+
+for (const [name, check] of RUNNER_CHECKS) clusterTest(`a deploy ${name}`, (t) => check(t, { command: kappCommand() }));
+
+clusterTest("a reader that comes after the work is done gets all output, with the error last", async (t) => {
+  t.write("app.yml", { ...configMap("a"), data: { text: "a line\n".repeat(20_000) } });
+  const shell = ["bash", "-o", "pipefail", "-c", 'exec 3<&0; "$@" 2>&1 </dev/null | { read -r <&3; cat; }', "bash"];
+  const args = [...kappCommand(), ...DEPLOY, "-yc", "--apply-exit-status"];
+  const running = startProcess([...shell, ...args], { env: t.env, cwd: t.dir });
+  t.defer(() => running.closeStdin());
+  const finished = async () => JSON.parse((await t.get("configmap", "shop"))?.data.spec ?? "{}").lastChange?.successful;
+  await until("the change is recorded", finished);
+  running.write("go\n");
+  const { code, stdout } = await running.result;
+  assert.deepEqual([code, stdout.match(/a line$/gm).length], [3, 20_000]);
+  assert.match(stdout, /applying complete[^]*\nkapp: Error: Exiting after applying with changes.*\n$/);
 });
 
 clusterTest("ui serves at the URL that it prints until it is interrupted", async (t) => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import type { TestContext } from "../support/cluster.ts";
-import { ROOT } from "../support/paths.ts";
+import { fixturePath, ROOT } from "../support/paths.ts";
 import { type Running, type RunOptions, runProcess, startProcess } from "../support/process.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 
@@ -50,6 +50,21 @@ export async function assertMainJob(t: TestContext, kapp: Installed): Promise<vo
   assert.match(await outputOf(kapp(["inspect"], { cwd })), new RegExp(`${deployment}\\s+Deployment\\s.*\\bok\\b`));
   await outputOf(kapp(["delete", "--yes"], { cwd }));
   assert.ok(!await t.api.serves(path));
+}
+
+/** Uses each dependency that only some runs load: for `.kappconfig`, ejson, CEL, diffs, wide characters and completion. */
+export async function assertLoadsLazyParts(t: TestContext, kapp: Installed): Promise<void> {
+  const cwd = join(t.dir, "lazy");
+  const annotations = { "kapp-deno/ready-when": "self.data.word == '日本語'" };
+  const metadata = { name: "words", annotations };
+  t.write("lazy/app.yml", { apiVersion: "v1", kind: "ConfigMap", metadata, data: { word: "日本語" } });
+  t.write("lazy/.kappconfig", "app: lazy\n");
+  const options = { cwd, env: { EJSON_KEYDIR: fixturePath("input", "ejson-keys") } };
+  const files = ["-f", "app.yml", "-f", fixturePath("input", "secrets.ejson")];
+  assert.match(await outputOf(kapp(["deploy", ...files, "-yc"], options)), /word: 日本語/);
+  assert.match(await outputOf(kapp(["config", "show", "-a", "日本語"], options)), /^app +\t日本語 +\t/m);
+  assert.match(await outputOf(kapp(["__complete", "inspect", "-a", ""], options)), /^lazy\b/m);
+  await outputOf(kapp(["delete", "--yes"], options));
 }
 
 /** Serves the page and the cluster's data, and ends as a signal tells it to. */

@@ -1,11 +1,14 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { packPackage } from "../../scripts/build/pack.ts";
+import { ensurePrograms } from "../../scripts/sandbox/programs.ts";
 import { clusterTest, type TestContext } from "../support/cluster.ts";
 import { ROOT } from "../support/paths.ts";
 import {
   assertEnvironmentKept,
+  assertLoadsLazyParts,
   assertMainJob,
   assertServesUi,
   foreignProject,
@@ -14,6 +17,7 @@ import {
   outputOf,
   runTool,
 } from "./package_helpers.ts";
+import { RUNNER_CHECKS } from "./package_signals.ts";
 
 const PATH = Deno.env.get("PATH");
 
@@ -52,8 +56,33 @@ async function npmInstall(t: TestContext, source: string): Promise<Installed> {
   return installed(t, [join(t.dir, "node_modules", ".bin", "kapp")], { PATH, HOME: join(t.dir, "home") });
 }
 
+/** Deno's install script asks these two programs which C library there is, and fails if it is musl. */
+async function assertWorksOnMusl(t: TestContext, { tarball, node }: { tarball: string; node: string }) {
+  const cwd = dirname(t.write("musl/package.json", "{}"));
+  for (const [name, answer] of [["getconf", "unknown variable"], ["ldd", "musl libc (x86_64)"]]) {
+    Deno.chmodSync(t.write(`musl/bin/${name}`, `#!/bin/sh\necho '${answer}'\n`), 0o755);
+  }
+  const path = `PATH=${cwd}/bin:${dirname(node)}:${PATH}`;
+  await runTool(["env", path, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", tarball], cwd);
+  assert.ok(!existsSync(join(cwd, "node_modules", "deno")));
+
+  const command = [node, join(cwd, "node_modules", ".bin", "kapp")];
+  const env = { PATH, HOME: join(t.dir, "home") };
+  const kapp = installed(t, command, env);
+  const chunks = join(cwd, "node_modules", "kapp-deno", "dist", "npm", "command");
+  const names = readdirSync(chunks).filter((name) => name.endsWith(".js") && name !== "launched.js");
+  const importAll = names.map((name) => `import "${pathToFileURL(join(chunks, name))}";`).join("\n");
+  await outputOf(installed(t, [node], env)([t.write("every_chunk.mjs", importAll)]));
+  await assertLoadsLazyParts(t, kapp);
+  await assertServesUi(kapp);
+  for (const check of RUNNER_CHECKS.values()) await check(t, { command });
+}
+
 clusterTest("the npm tarball", async (t) => {
-  const kapp = await npmInstall(t, await packPackage(t.dir, { version: "v7.8.9" }));
+  const tarball = await packPackage(t.dir, { version: "v7.8.9" });
+  const kapp = await npmInstall(t, tarball);
+  const launcher = join(t.dir, "node_modules", ".bin", "kapp");
+  const { node: node22 } = await ensurePrograms(["node"]);
 
   await t.step("has its version stamped in, and ignores the project that it runs in", async () => {
     const { code, stdout, stderr } = await kapp(["version"], { cwd: foreignProject(t) }).result;
@@ -63,13 +92,16 @@ clusterTest("the npm tarball", async (t) => {
   await t.step("does the main job", () => assertMainJob(t, kapp));
   await t.step("serves the UI and forwards a signal", () => assertServesUi(kapp));
   await t.step("gives plugins the user's environment", () => assertEnvironmentKept(t, kapp));
+  for (const [name, check] of RUNNER_CHECKS) await t.step(name, () => check(t, { command: [launcher] }));
 
   const script = t.write("script.js", SCRIPT);
   const env = { PATH, HOME: join(t.dir, "home"), NO_COLOR: "1" };
   const node = installed(t, ["node"], env);
-  if (parseInt((await outputOf(node(["--version"]))).slice(1)) >= 22) {
-    await t.step("is a library on Node", async () => assert.equal(await outputOf(node([script])), "create true\n"));
-  } else {
+  await t.step("is a library on Node", async () => {
+    assert.equal(await outputOf(installed(t, [node22], env)([script])), "create true\n");
+  });
+  const nodeIsOld = parseInt((await outputOf(node(["--version"]))).slice(1)) < 22;
+  if (nodeIsOld) {
     await t.step("refuses to load as a library on this Node, which is older than 22", async () => {
       assert.match((await node([script]).result).stderr, /^Error: The kapp-deno library needs Node 22 or later/m);
     });
@@ -83,6 +115,21 @@ clusterTest("the npm tarball", async (t) => {
   await t.step("has the library's types", async () => {
     await runTool([Deno.execPath(), "check", "--all", t.write("typed.ts", TYPED)], t.dir);
   });
+
+  await t.step("runs on Node where Deno's binary cannot start", async () => {
+    const deno = join(t.dir, "node_modules", "deno", "deno");
+    for (const damaged of ["#!/lib/no-such-loader\n", "#!/bin/sh\necho 'GLIBC not found' >&2; exit 1\n", ""]) {
+      // The file is a hard link, so it is replaced and not written to.
+      Deno.removeSync(deno);
+      Deno.writeTextFileSync(deno, damaged, { mode: 0o755 });
+      const { code, stdout, stderr } = await installed(t, [node22, launcher], env)(["version"]).result;
+      assert.deepEqual([code, stderr], [0, ""]);
+      assert.match(stdout, /^kapp-deno 7\.8\.9$/m);
+    }
+    if (nodeIsOld) assert.match((await kapp(["version"]).result).stderr, /^kapp: Error: .* needs Node 22\.15 or later/);
+  });
+
+  await t.step("installs on musl, and runs there on Node", () => assertWorksOnMusl(t, { tarball, node: node22 }));
 });
 
 clusterTest("npm installs the package from a git URL", async (t) => {

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "../../kube/cluster.ts";
 import type { DeleteSettings } from "../../plan/settings.ts";
@@ -63,12 +64,17 @@ export async function runGroupDelete(invocation: Invocation): Promise<void> {
 /** One app for each subdirectory, in name order. */
 function readMembers({ flags, output }: Invocation, group: string): { name: string; directory: string }[] {
   const root = flags.string("directory");
-  const entries = fileOperation(`Reading directory '${root}': open ${root}`, () => [...Deno.readDirSync(root)]);
-  for (const { name, isSymlink } of entries) {
-    const path = join(root, name);
-    if (isSymlink && statIfPresent(path)?.isDirectory) output.warning(`Skipping '${path}': a link is not an app`);
+  const entries = fileOperation(
+    `Reading directory '${root}': open ${root}`,
+    () => readdirSync(root, { withFileTypes: true }),
+  );
+  for (const entry of entries) {
+    const path = join(root, entry.name);
+    if (entry.isSymbolicLink() && statIfPresent(path)?.isDirectory()) {
+      output.warning(`Skipping '${path}': a link is not an app`);
+    }
   }
-  const names = entries.filter(({ isDirectory }) => isDirectory).map(({ name }) => name).sort();
+  const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name).sort();
   if (names.length === 0 && !flags.bool("dangerous-allow-empty-list-of-resources") && !flags.bool("patch")) {
     throw new InputError(
       `Directory '${root}' has no subdirectories, so every app of group '${group}' would be deleted. ` +

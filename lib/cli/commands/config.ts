@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SETTING_COLUMNS, settingsTable } from "../../render/settings_table.ts";
 import { InputError } from "../../resource/errors.ts";
@@ -11,6 +12,7 @@ import type { Invocation } from "../invocation.ts";
 import { FILE_NAME } from "../kappconfig/find.ts";
 import { kappconfigSchema } from "../kappconfig/schema.ts";
 import { expectColumns } from "../reporting.ts";
+import { runtime } from "../runtime/runtime.ts";
 
 export async function runConfigShow({ line, flags: own, host: { env }, output }: Invocation): Promise<void> {
   expectColumns(own, SETTING_COLUMNS);
@@ -33,9 +35,9 @@ export async function runConfigShow({ line, flags: own, host: { env }, output }:
 }
 
 export function runConfigInit({ flags, output }: Invocation): void {
-  const fromDirectory = basename(Deno.cwd()).toLowerCase().match(/[a-z0-9]+/g)?.join("-");
+  const fromDirectory = basename(runtime.cwd()).toLowerCase().match(/[a-z0-9]+/g)?.join("-");
   const text = starter({ app: flags.string("app") || fromDirectory || "app", files: flags.list("file") });
-  fileOperation(`Writing ${FILE_NAME}`, () => Deno.writeTextFileSync(FILE_NAME, text, { createNew: true }));
+  fileOperation(`Writing ${FILE_NAME}`, () => writeFileSync(FILE_NAME, text, { flag: "wx" }));
   output.block(`Wrote ${FILE_NAME}\n`);
 }
 

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import type { Plan } from "../../plan/plan.ts";
 import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
 import { printPlan } from "../../render/plan.ts";
@@ -63,7 +64,7 @@ function planKey({ host }: Invocation): string | undefined {
 async function readPlan(invocation: Invocation): Promise<Plan> {
   const [path] = invocation.line.operands;
   const context = `Reading plan '${path}'`;
-  const bytes = fileOperation(context, () => Deno.readFileSync(path));
+  const bytes = fileOperation(context, () => readFileSync(path));
   try {
     return await decodePlan(bytes, { key: planKey(invocation) });
   } catch (error) {

@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { runtime } from "../runtime/runtime.ts";
 
 export const FILE_NAME = ".kappconfig";
 
@@ -21,7 +22,7 @@ export function findKappconfigs(directory: string): string[] {
 /** A broken link exists too: to skip it would run the command without its settings. */
 function exists(path: string): boolean {
   try {
-    Deno.lstatSync(path);
+    runtime.lstat(path);
     return true;
   } catch {
     return false;

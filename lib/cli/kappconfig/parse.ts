@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { closest } from "npm:fastest-levenshtein@1.0.16";
 import { dashList, InputError } from "../../resource/errors.ts";
 import { decodeText } from "../../yaml/decode.ts";
 import { isObject, type Json, type JsonObject } from "../../yaml/json.ts";

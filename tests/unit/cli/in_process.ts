@@ -11,6 +11,7 @@ export async function runInProcess(args: string[], { env = {}, stdin = "", termi
     env,
     stdout: (text) => void (printed.stdout += text),
     stderr: (text) => void (printed.stderr += text),
+    unwritten: () => 0,
     readStdin(buffer) {
       const chunk = input.subarray(0, buffer.length);
       input = input.subarray(chunk.length);

@@ -1,0 +1,23 @@
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { fileOperation } from "../files.ts";
+
+const MAX_BYTES = 256 * 1024;
+
+/** A file that was found could be a link to a device that never ends. A named one may be a pipe. */
+export function readBytes(path: string, named: boolean): Uint8Array {
+  return fileOperation(`Reading ${path}`, () => {
+    if (!named && !statSync(path).isFile()) throw new Error("not a regular file");
+    const file = openSync(path, "r");
+    try {
+      const buffer = new Uint8Array(MAX_BYTES + 1);
+      for (let size = 0; size <= MAX_BYTES;) {
+        const count = readSync(file, buffer.subarray(size));
+        if (count === 0) return buffer.subarray(0, size);
+        size += count;
+      }
+      throw new Error(`larger than the limit of ${MAX_BYTES / 1024} KiB`);
+    } finally {
+      closeSync(file);
+    }
+  });
+}
