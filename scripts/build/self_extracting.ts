@@ -1,6 +1,6 @@
 /** One file made of launcher.sh, a Deno binary and the program, for when `deno compile` cannot be used. */
 import { Buffer } from "node:buffer";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { hideLazyChunks } from "./bundle.ts";
 import { DENO_ARGS, DENO_VARIABLES, SAVED_PREFIX } from "./launch.ts";
@@ -19,12 +19,12 @@ type Parts = {
 const POSITION_WIDTH = 6;
 
 export async function writeSelfExtracting(file: string, parts: Parts): Promise<void> {
-  const payload = await archive(parts);
+  const { payload, programSize } = await archive(parts);
   const values = {
     VERSION: parts.version,
     TARGET: parts.target,
     BUILD: `${parts.version}-${sha256(payload).slice(0, 16)}`,
-    FILE_COUNT: String([...Deno.readDirSync(parts.chunks)].length),
+    TOTAL_SIZE: String(programSize),
     DENO_ARGS: DENO_ARGS.join(" "),
   };
   const startingAt = (position: number) =>
@@ -32,7 +32,8 @@ export async function writeSelfExtracting(file: string, parts: Parts): Promise<v
   Deno.writeFileSync(file, Buffer.concat([startingAt(startingAt(0).length + 1), payload]), { mode: 0o755 });
 }
 
-async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {
+/** `programSize` is the bytes of Deno and the chunks together, by which the launcher knows a whole cache. */
+async function archive({ deno, chunks }: Parts): Promise<{ payload: Uint8Array; programSize: number }> {
   using scratch = scratchDirectory();
   const members = { deno, app: chunks, LICENSE: join(ROOT, "LICENSE"), [NOTICES]: join(ROOT, NOTICES) };
   for (const [name, source] of Object.entries(members)) {
@@ -42,7 +43,9 @@ async function archive({ deno, chunks }: Parts): Promise<Uint8Array> {
   // The variable stops the tar of macOS from adding a file of attributes beside each member.
   const options = { cwd: scratch.path, env: { COPYFILE_DISABLE: "1" } };
   await runProgram(["tar", "-czf", "payload.tgz", ...Object.keys(members)], options);
-  return Deno.readFileSync(join(scratch.path, "payload.tgz"));
+  const program = ["deno", ...readdirSync(chunks).map((name) => join("app", name))];
+  const programSize = program.reduce((sum, name) => sum + Deno.statSync(join(scratch.path, name)).size, 0);
+  return { payload: Deno.readFileSync(join(scratch.path, "payload.tgz")), programSize };
 }
 
 function launcher(values: Record<string, string>): Uint8Array {

@@ -5,6 +5,7 @@ import { bundleChunks } from "../../scripts/build/bundle.ts";
 import { compileForHost } from "../../scripts/build/compile.ts";
 import { writeSelfExtracting } from "../../scripts/build/self_extracting.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { until } from "../support/until.ts";
 import {
   assertEnvironmentKept,
   assertMainJob,
@@ -13,6 +14,7 @@ import {
   installed,
   outputOf,
 } from "./package_helpers.ts";
+import { RUNNER_CHECKS } from "./package_signals.ts";
 
 const version = "7.8.9-rc.1";
 const STAMPED = /^kapp-deno 7\.8\.9-rc\.1$/m;
@@ -71,6 +73,31 @@ clusterTest("the single binary", async (t) => {
     assert.ok(existsSync(lost));
     assert.deepEqual(readdirSync(cache), [build]);
   });
+
+  await t.step("repairs a cache with a file that is empty or cut short", async () => {
+    for (const [name, size] of [["app/launched.js", 0], ["deno", 4096]]) {
+      Deno.truncateSync(join(cache, build, name), size);
+      assert.match(await outputOf(kapp(["version"])), STAMPED);
+    }
+    assert.deepEqual([readdirSync(cache), readdirSync(env.TMPDIR)], [[build], []]);
+  });
+
+  await t.step("clears away what killed first runs left, but not another build's work in progress", async () => {
+    Deno.removeSync(join(cache, build), { recursive: true });
+    const killed = installed(t, ["/usr/bin/setsid", file], env)(["version"]);
+    await until("it is unpacking", () => readdirSync(cache).length > 0);
+    Deno.kill(-killed.pid, "SIGKILL");
+    await killed.result;
+    const [old, live] = ["unpacking.old", "unpacking.live"];
+    for (const name of [old, live]) Deno.mkdirSync(join(cache, name));
+    Deno.utimeSync(join(cache, old), 0, 0);
+    await outputOf(kapp(["version"]));
+    assert.deepEqual(readdirSync(cache).sort(), [build, live]);
+  });
+
+  for (const [name, check] of RUNNER_CHECKS) {
+    await t.step(name, () => check(t, { command: [file], env: { HOME: home, XDG_CACHE_HOME: undefined } }));
+  }
 
   await t.step("uses the temporary directory when the home is unusable, unset or relative", async () => {
     for (const HOME of [t.write("not-a-directory", ""), undefined, "my home"]) {
