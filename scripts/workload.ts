@@ -2,7 +2,7 @@
  * The benchmark's app: a shop of identical services, ten resources each.
  * `deno run scripts/workload.ts RESOURCES [REVISION]` prints it.
  */
-import { dump } from "../lib/yaml/js_yaml.ts";
+import { dump } from "./js_yaml.ts";
 
 const RESOURCES_PER_SERVICE = 10;
 

@@ -1,13 +1,11 @@
 /** YAML and JSON as kubectl reads them, except that 64-bit integers stay exact and nothing is dropped unread. */
-import { load, type LoadOptions, YAMLException } from "./js_yaml.ts";
+import { Builder, type Lines, valueOf } from "./builder.ts";
+import { Cursor } from "./cursor.ts";
 import { YamlError, type YamlWarning } from "./errors.ts";
-import { clone, type Json } from "./json.ts";
-import { chargeText, MAX_DEPTH, MAX_DOCUMENTS, newTally, type Tally } from "./limits.ts";
-import { Outline } from "./outline.ts";
-import { fillEmptyItems, unescapeApostrophes, withoutFillers } from "./repairs.ts";
-import { KUBECTL_SCHEMA } from "./schema.ts";
+import { getKey, type Json, type JsonObject } from "./json.ts";
+import { chargeText, MAX_DOCUMENTS, newTally, type Tally } from "./limits.ts";
+import { Parser } from "./parse.ts";
 import { type Chunk, contentStart, countLines, splitDocuments, splitJsonStream } from "./split.ts";
-import { syntaxError } from "./syntax_error.ts";
 
 export { YamlError, type YamlWarning };
 
@@ -36,57 +34,47 @@ export const BAD_SEPARATOR = "invalid Yaml document separator";
 
 const WARNINGS_PER_DOCUMENT = 20;
 
-// Outline bounds merges along with every other use of an alias.
-const PARSER = { schema: KUBECTL_SCHEMA, maxDepth: MAX_DEPTH, maxTotalMergeKeys: -1 } as LoadOptions;
-
-/** Signs of what only an outline can handle. Most documents show none, and are spared its cost. */
-const NEEDS_OUTLINE = new RegExp(
-  [
-    /(?<![^\s[{,:])(?:&[^\s&]|!|\?\s)/, // An anchor, a tag or an explicit key.
-    /<</,
-    /\{\s*[{[]|[}\]][ \t]*:|,\s*\{\{/, // A collection as a key.
-    /:(?<=[\s{,](?:[yn]|yes|no|on|off):)/, // A word that turns into a boolean key.
-    /\.(?:inf|nan)\b/,
-    /\xa0/,
-  ].map(({ source }) => source).join("|"),
-  "i",
-);
-
-function parseOutlined(chunk: Chunk, tally: Tally = newTally()): [Json, Outline] {
-  const outline = new Outline(chunk.line, tally);
-  try {
-    const value = load(chunk.text, { ...PARSER, json: true, listener: outline.listener }) as Json;
-    return [outline.hasAliases ? clone(value) : value, outline];
-  } catch (error) {
-    throw error instanceof YAMLException ? syntaxError(error, chunk) : error;
-  }
+function parse(chunk: Chunk, builder: Builder): Json {
+  return valueOf(new Parser(new Cursor(chunk), builder).document());
 }
 
-function parse(chunk: Chunk, { tally, onWarning }: ReadOptions): Json {
-  if (!NEEDS_OUTLINE.test(chunk.text)) {
-    try {
-      return load(chunk.text, PARSER) as Json;
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      if (error.reason !== "duplicated mapping key") throw syntaxError(error, chunk);
+/** Lines are wanted only for messages, so they come from reading the document a second time. */
+function lineFinder(chunk: Chunk): YamlDocument["lineOf"] {
+  const lines: Lines = new Map();
+  const root = parse(chunk, new Builder(newTally(), lines));
+  return (path) => {
+    let { line } = chunk;
+    let value: Json | undefined = root;
+    for (const step of path.map(String)) {
+      const found = lines.get(value)?.get(step);
+      if (found === undefined) break;
+      line = found;
+      value = getKey(value as JsonObject, step);
     }
-  }
-  const [value, outline] = parseOutlined(chunk, tally);
-  for (const warning of outline.warnings.slice(0, WARNINGS_PER_DOCUMENT)) onWarning?.(warning);
-  return value;
+    return line;
+  };
 }
 
-function readDocument(chunk: Chunk, index: number, options: ReadOptions): YamlDocument | undefined {
-  if (chunk.badMarker) throw new YamlError(`${BAD_SEPARATOR}: only a comment may follow it`, chunk.line - 1);
-  const start = contentStart(chunk.text);
+/** kubectl takes three more characters for line breaks, except in JSON. Editors do not, and neither does kapp. */
+function rareBreakWarnings({ text, line }: Chunk): YamlWarning[] {
+  const index = text.search(/[\x85\u2028\u2029]/);
+  if (index < 0 || /^\s*\{/.test(text)) return [];
+  const message =
+    "U+0085, U+2028 or U+2029 is read as text, but kubectl takes it for a line break; escape or remove it";
+  return [{ line: line + countLines(text.slice(0, index)), message }];
+}
+
+function readDocument(whole: Chunk, index: number, options: ReadOptions & { tally: Tally }): YamlDocument | undefined {
+  if (whole.badMarker) throw new YamlError(`${BAD_SEPARATOR}: only a comment may follow it`, whole.line - 1);
+  const start = contentStart(whole.text);
   if (start < 0) return undefined;
-  const text = chunk.text.slice(start);
-  const line = chunk.line + countLines(chunk.text.slice(0, start));
-  const repaired = { text: fillEmptyItems(unescapeApostrophes(text)), line };
-  const value = parse(repaired, options) ?? null;
-  let outline: Outline | undefined;
-  const lineOf: YamlDocument["lineOf"] = (path) => (outline ??= parseOutlined(repaired)[1]).lineOf(path);
-  return { index, line, text, value: repaired.text === text ? value : withoutFillers(value), lineOf };
+  const chunk = { text: whole.text.slice(start), line: whole.line + countLines(whole.text.slice(0, start)) };
+  const builder = new Builder(options.tally);
+  const value = parse(chunk, builder);
+  const warnings = rareBreakWarnings(chunk).concat(builder.warnings);
+  for (const warning of warnings.slice(0, WARNINGS_PER_DOCUMENT)) options.onWarning?.(warning);
+  let find: YamlDocument["lineOf"] | undefined;
+  return { index, ...chunk, value, lineOf: (path) => (find ??= lineFinder(chunk))(path) };
 }
 
 /** The documents of a YAML stream, or the objects of a JSON stream. Throws `YamlError`. */
@@ -96,8 +84,8 @@ export function readYamlDocuments(text: string, options: ReadOptions = {}): Yaml
 
 /** The same, each read only when it is asked for. */
 export function* eachYamlDocument(text: string, options: ReadOptions = {}): Generator<YamlDocument> {
-  // Files joined with `cat` have a byte order mark where each began.
-  const plain = text.replace(/\r\n?/g, "\n").replace(/(?<![^\n])\ufeff+/g, "");
+  // A file that was converted to CRLF twice has two CRs, and files joined with `cat` have a byte order mark each.
+  const plain = text.replace(/\r(?:\r?\n)?/g, "\n").replace(/(?<![^\n])\ufeff+/g, "");
   const shared = { ...options, tally: options.tally ?? newTally() };
   chargeText(shared.tally, plain);
   let index = 0;

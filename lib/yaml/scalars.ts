@@ -49,6 +49,54 @@ export function resolvePlain(text: string): Resolved | undefined {
   return integer(bare) ?? float(bare);
 }
 
+/** `int` for `!!int`, in either spelling. Any other tag gives `undefined`. */
+export function standardTag(tag: string): string | undefined {
+  return /^!(?:!|<tag:yaml\.org,2002:)([^>]+)/.exec(tag)?.[1];
+}
+
+function decodeBinary(text: string): string | undefined {
+  try {
+    return new TextDecoder().decode(Uint8Array.from(atob(text), (character) => character.charCodeAt(0)));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The value of a scalar whose tag names `type`, or `undefined` if it does not fit. An unknown type is a string. */
+export function resolveTagged(text: string, type: string | undefined): Resolved | string | undefined {
+  const value = resolvePlain(text);
+  switch (type) {
+    case "null":
+      return value === null ? null : undefined;
+    case "bool":
+      return typeof value === "boolean" ? value : undefined;
+    case "int":
+      return typeof value === "bigint" || Number.isInteger(value) ? value : undefined;
+    case "float":
+      return typeof value === "bigint" || typeof value === "number" ? Number(value) : undefined;
+    case "binary":
+      return decodeBinary(text);
+    default:
+      return text;
+  }
+}
+
+/** A number as Go writes a float64, such as `1e+06`. */
+export function formatDouble(double: number): string {
+  if (double === 0) return Object.is(double, -0) ? "-0" : "0";
+  if (!Number.isFinite(double)) return Number.isNaN(double) ? ".nan" : double > 0 ? ".inf" : "-.inf";
+  const size = Math.abs(double);
+  return size >= 1e-4 && size < 1e6 ? String(double) : double.toExponential().replace(/(?<=e[-+])\d$/, "0$&");
+}
+
+/** The JSON key for a `value` that was written as `text`. kubectl keeps only the digits that a float32 holds. */
+export function keyName(value: Resolved, text: string): string {
+  if (typeof value !== "number" || integer(text.replaceAll("_", "")) !== undefined) return String(value);
+  const single = Math.fround(value);
+  const shortest = Array.from({ length: 9 }, (_, i) => Number(single.toPrecision(i + 1)));
+  return formatDouble(single && shortest.find((digits) => Math.fround(digits) === single) || single);
+}
+
 const BASE_60 = /^[-+]?\d[\d_]*(?::[0-5]?\d)+(?:\.[\d_]*)?$/;
 const CLOCK = String.raw`(?:[01]?\d|2[0-3]):[0-5]?\d:[0-5]?\d(?:[.,]\d+)?`;
 const ZONE = String.raw`(?:Z|[-+](?:[01]\d|2[0-4]):(?:[0-5]\d|60))`;

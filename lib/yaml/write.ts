@@ -1,6 +1,7 @@
 /** YAML as go-yaml v2 writes it. Carvel kapp hashes these bytes, so none of them may change. */
 import type { Json, JsonObject } from "./json.ts";
 import { compareKeys } from "./key_order.ts";
+import { formatDouble } from "./scalars.ts";
 import { writeString } from "./write_string.ts";
 
 type Style = {
@@ -35,11 +36,7 @@ function formatNumber(value: number | bigint, doubles: boolean): string {
   if (!doubles && (typeof value === "bigint" || (Number.isInteger(value) && Math.abs(value) < 2 ** 63))) {
     return String(value);
   }
-  const double = Number(value);
-  if (double === 0) return Object.is(double, -0) ? "-0" : "0";
-  if (!Number.isFinite(double)) return Number.isNaN(double) ? ".nan" : double > 0 ? ".inf" : "-.inf";
-  const size = Math.abs(double);
-  return size >= 1e-4 && size < 1e6 ? String(double) : double.toExponential().replace(/(?<=e[-+])\d$/, "0$&");
+  return formatDouble(Number(value));
 }
 
 /** Every method takes `indent`, the column of the owning key or dash, and leaves `text` at the start of a line. */

@@ -1,6 +1,6 @@
 /** The apps that the benchmark deploys, and their files. */
 import { join } from "node:path";
-import { dump } from "../../lib/yaml/js_yaml.ts";
+import { dump } from "../js_yaml.ts";
 import type { KubeObject } from "../harness/objects.ts";
 import { workload } from "../workload.ts";
 

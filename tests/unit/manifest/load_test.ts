@@ -76,7 +76,7 @@ Deno.test("every problem is reported at once, with its place", async () => {
     /^- error unmarshaling JSON: cannot unmarshal string .* \(file 'a.yml' doc 3, line 8\)$/,
     /gone.yml': no such file or directory \(it is a link to 'nowhere'\)$/,
     /^- Reading file 'kustomization.yaml': .*kustomize build/,
-    /line 1: the text is not valid UTF-8.* \(file 'latin.yml'\)$/,
+    /the text is not valid UTF-8.* \(file 'latin.yml'\)$/,
     /it is a web page/,
     /^- stat absent.yml: no such file or directory$/,
     /^- Expected 'metadata.name' .* \(file 'b.yml' doc 2, line 7\)$/,

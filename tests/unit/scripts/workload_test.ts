@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import { loadAll } from "../../../lib/yaml/js_yaml.ts";
+import { loadAll } from "../../../scripts/js_yaml.ts";
 import { workload, workloadYaml } from "../../../scripts/workload.ts";
 
 Deno.test("workload() has 800 distinct resources, of which a revision changes 32", () => {

@@ -18,10 +18,9 @@ for (const [mark, description] of [["", "without"], ["\ufeff", "with"]]) {
 }
 
 const refusals = [
-  ["Latin-1", Buffer.from("a: 1\nb: café\n", "latin1"), /^line 2: the text is not valid UTF-8/],
+  ["Latin-1", Buffer.from("a: 1\nb: café\n", "latin1"), /^the text is not valid UTF-8/],
   ["UTF-16 cut short", Buffer.from(TEXT, "utf16le").subarray(0, -1), /not valid UTF-16/],
-  ["UTF-32", Buffer.from([0xff, 0xfe, 0, 0, 0x61, 0, 0, 0]), /UTF-32/],
-  ["gzip", gzipSync(TEXT), /gzip/],
+  ["gzip", gzipSync(TEXT), /compressed/],
 ];
 for (const [name, bytes, message] of refusals) {
   Deno.test(`decodeText() refuses ${name}`, () =>

@@ -64,6 +64,8 @@ const warnings = [
   ],
   ["an unknown tag", "a: !hunter2", /^1 a tag \(text that starts with '!'\) is ignored/],
   ["no-break spaces as indentation", "a:\n\xa0\xa0b: 1", /^2 no-break spaces/],
+  ["a character that kubectl takes for a line break", "a: 1\nb: 'x\u2028y'", /^2 U\+0085, U\+2028/],
+  ["nothing in JSON that has such a character", '{"b": "x\u2028y"}', /^$/],
   ["nothing in an overridden merge", "a: &a {x: 1}\nb: {<<: *a, x: 2}\n'on': yes", /^$/],
 ];
 for (const [name, text, expected] of warnings) {
@@ -79,6 +81,14 @@ const errors = [
   ["a second document", "a: 1\n---\nb: 1", /^line 3: expected one document/],
   ["text after a separator", "a: 1\n--- hunter2", /^line 2: invalid Yaml document separator/],
   ["an unclosed list", "---\na: 1\nb: [hunter2\n", /^line 3: unexpected end/],
+  ["an unclosed quote", "a: 'hunter2\nb: 1\nc: 1\n", /^line 3: .*the quote on line 1 is not closed/],
+  ["a missing comma", "a: [\n  'x'\n  'hunter2']", /^line 3: a comma or '\]' is expected/],
+  ["a missing colon", "a: 1\nhunter2\nb: 1", /^line 2: a key must be followed by ': '/],
+  ["a key that is indented too far", "a: 1\n  b: hunter2", /^line 2: bad indentation of a mapping entry/],
+  ["a second colon", "a: 1\nb: x: hunter2", /^line 2: a value cannot hold ': '/],
+  ["text that kubectl would drop", "  a: 1\nb: hunter2", /^line 2: the end of the document/],
+  ["an unknown escape", 'a: 1\nb: "\\qhunter2"', /^line 2: unknown escape/],
+  ["UTF-32 taken for UTF-16", "a\0:\0 \0", /control characters/],
   ["a JSON stream cut short", '{"a":1}\n{"b":"hunter2', /^line 2: unexpected end/],
   ["tabs", "a:\n\tb: hunter2", /^line 2: tabs cannot indent/],
   ["a template as a value", "a: 1\nb: {{ .Values.hunter2 }}", /^line 2: .*not rendered/],
