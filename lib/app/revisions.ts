@@ -8,6 +8,7 @@ import type { Manifest } from "../resource/manifest.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation, type Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
+import { prepareRegexes } from "../rules/regexes.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
@@ -118,7 +119,7 @@ export async function loadRevision(cluster: Cluster, stored: StoredRevision, opt
   } catch (cause) {
     throw new KappError(`The revision of change '${stored.change}' is damaged`, { cause });
   }
-  if (revision.version === FORMAT) return revision;
+  if (revision.version === FORMAT) return await prepareRegexes(revision.userConfigs).then(() => revision);
   throw new KappError(
     `The revision of change '${stored.change}' has format ${revision.version}: upgrade kapp to use it`,
   );

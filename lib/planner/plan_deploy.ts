@@ -183,7 +183,8 @@ function warnAboutBlindSpots({ unread, unlisted, target }: LiveState, request: P
 async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], request: PlanRequest): Promise<void> {
   const { settings, signal } = request;
   const resources = upserts.map(({ change }) => change.manifest!.resource);
-  const judge = await createJudge({ ...request, ...settings, resources });
+  const warn = (text: string) => request.emit({ type: "warning", text });
+  const judge = await createJudge({ ...request, ...settings, resources, warn });
   const idle = upserts.map(({ change }) => change).filter(({ op, live, manifest }) =>
     op === "noop" && live && !hasAnnotation(manifest!.resource, ANNOTATION.noop) && !judge.isImmediate(live, {})
   );

@@ -1,12 +1,11 @@
 import { InputError, messageOf } from "../resource/errors.ts";
 import { ANNOTATION, OURS } from "../resource/names.ts";
 import { annotation, describe, hasAnnotation, keyOf, type Resource } from "../resource/resource.ts";
-import type { compile } from "./cel.ts";
-import { type CelRule, type CelSources, compileCelRule } from "./cel_rule.ts";
+import { type CelRule, type CelSources, type Compile, compileCelRule } from "./cel_rule.ts";
 
-/** Whether judging this object may take CEL. Someone else writes an `exists` object, so its annotations are unknown. */
-export function mayHaveCel(resource: Resource): boolean {
-  return sourcesOf(resource) !== undefined || hasAnnotation(resource, ANNOTATION.exists);
+/** The CEL that judging this object may take. Someone else writes an `exists` object, so its CEL may be anything. */
+export function possibleCel(resource: Resource): CelSources | "unknown" | undefined {
+  return hasAnnotation(resource, ANNOTATION.exists) ? "unknown" : sourcesOf(resource);
 }
 
 /** The Deployment controller copies a Deployment's annotations to its ReplicaSets, of which they do not speak. */
@@ -20,7 +19,7 @@ export function inheritsAnnotations({ kind, metadata }: Resource): boolean {
  */
 export function annotationRules(
   resources: Resource[],
-  compiler: typeof compile | undefined,
+  compiler: Compile | undefined,
 ): (resource: Resource) => CelRule | undefined {
   const compiled = new Map<string, CelRule>();
   // An `exists` manifest is never written, so its annotations do not reach the live object.

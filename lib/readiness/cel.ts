@@ -3,6 +3,7 @@ import { Environment, EvaluationError } from "npm:@marcbachmann/cel-js@8.0.0";
 import { InputError, messageOf } from "../resource/errors.ts";
 import type { Resource } from "../resource/resource.ts";
 import { isObject, type Json } from "../yaml/json.ts";
+import { withRe2Matches } from "./cel_matches.ts";
 
 /** `missing` means that the expression read a field or item that is not there, which a later state may have. */
 export type Outcome = { value: boolean | string } | { missing: string } | { error: string };
@@ -14,12 +15,16 @@ export type Expression = {
 
 const MISSING = ["no_such_key", "index_out_of_bounds"];
 
-const environment = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
+const BASE = new Environment({ enableOptionalTypes: true, homogeneousAggregateLiterals: false })
   .registerVariable("self", "map")
   .registerVariable("associated", "list");
 
-/** Checks an expression's syntax, names and result type. This module is heavy: import it only when it is needed. */
-export function compile(source: string, type: "bool" | "string"): Expression {
+/**
+ * Checks an expression's syntax, names and result type. This module is heavy: import it only when it is needed. An
+ * expression with `matches` needs `loadRegexEngine` too, and `warn` hears of its patterns that are not RE2's.
+ */
+export function compile(source: string, type: "bool" | "string", warn: (warning: string) => void): Expression {
+  const environment = source.includes("matches") ? withRe2Matches(BASE, warn) : BASE;
   const { error, type: found } = environment.check(source);
   if (error) throw new InputError(`${error.summary}${error.range ? ` at character ${error.range.start + 1}` : ""}`);
   if (found !== type && found !== "dyn") throw new InputError(`Expected it to give a ${type}, but it gives ${found}`);

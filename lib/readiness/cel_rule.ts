@@ -1,6 +1,6 @@
 import { inContext } from "../resource/errors.ts";
 import type { Resource } from "../resource/resource.ts";
-import type { compile, Expression } from "./cel.ts";
+import type { Expression } from "./cel.ts";
 import type { Readiness } from "./readiness.ts";
 import { failed, READY, waiting } from "./status.ts";
 
@@ -15,16 +15,20 @@ export type CelRule = {
   verdict(resource: Resource, associated: Resource[]): Readiness | undefined;
 };
 
+/** `place` is where the expression was written, for warnings. */
+export type Compile = (source: string, type: "bool" | "string", place: string) => Expression;
+
 /** `placeOf` says where an expression was written, for the error that refuses it. */
 export function compileCelRule(
   sources: CelSources,
-  options: { compile: typeof compile; placeOf: (part: Part) => string },
+  options: { compile: Compile; placeOf: (part: Part) => string },
 ): CelRule {
   const expressions: Partial<Record<Part, Expression>> = {};
   for (const part of PARTS) {
     const source = sources[part];
+    if (source === undefined) continue;
     try {
-      if (source !== undefined) expressions[part] = options.compile(source, part === "message" ? "string" : "bool");
+      expressions[part] = options.compile(source, part === "message" ? "string" : "bool", options.placeOf(part));
     } catch (error) {
       throw inContext(`Invalid CEL expression in ${options.placeOf(part)}`, error);
     }

@@ -1,11 +1,12 @@
 import { ANNOTATION, OURS } from "../resource/names.ts";
+import { loadRegexEngine } from "../resource/regex.ts";
 import { groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { isCustomResource, matchesAny } from "../rules/matchers.ts";
 import type { YttRunner } from "../rules/ytt.ts";
-import { annotationRules, inheritsAnnotations, mayHaveCel } from "./annotation_rules.ts";
+import { annotationRules, inheritsAnnotations, possibleCel } from "./annotation_rules.ts";
 import { builtInReadiness, hasBuiltInReadiness } from "./built_in.ts";
-import { compileCelRule } from "./cel_rule.ts";
+import { type Compile, compileCelRule } from "./cel_rule.ts";
 import { customResourceReadiness } from "./kinds/custom_resource.ts";
 import type { Readiness } from "./readiness.ts";
 import { reportedVerdict } from "./reported_verdict.ts";
@@ -36,15 +37,25 @@ export type JudgeOptions = {
   /** The objects that will be judged. Bad CEL in their annotations, or in the Config, throws `InputError`. */
   resources: Resource[];
   ignoreFailingApiServices?: boolean;
+  warn?: (text: string) => void;
 };
+
+/** Loads the evaluator only if there is CEL to evaluate, and RE2 only if that CEL may hold a pattern. */
+async function celCompiler({ config, resources, warn }: JudgeOptions): Promise<Compile | undefined> {
+  const rules = [...config.waitRules.map(({ cel }) => cel), ...resources.map(possibleCel)].filter((rule) => rule);
+  if (rules.length === 0) return undefined;
+  if (rules.some((rule) => rule === "unknown" || JSON.stringify(rule).includes("matches"))) await loadRegexEngine();
+  const { compile } = await import("./cel.ts");
+  return (source, type, place) => compile(source, type, (warning) => warn?.(`The CEL in ${place} ${warning}`));
+}
 
 /**
  * Combines every source of a verdict. The first that has an answer decides: deletion, a controller's annotation, CEL
  * annotations, the first matching wait rule, the kind's built-in rule, and the conventions of custom resources.
  */
-export async function createJudge({ config, ytt, resources, ignoreFailingApiServices }: JudgeOptions): Promise<Judge> {
-  const usesCel = config.waitRules.some((rule) => rule.cel) || resources.some(mayHaveCel);
-  const compile = usesCel ? (await import("./cel.ts")).compile : undefined;
+export async function createJudge(options: JudgeOptions): Promise<Judge> {
+  const { config, ytt, resources, ignoreFailingApiServices } = options;
+  const compile = await celCompiler(options);
 
   const annotationRuleOf = annotationRules(resources, compile);
   const waitRules = config.waitRules.map((rule, index) => {

@@ -1,6 +1,6 @@
 import { getKey, isObject, type Json, type JsonObject, setKey } from "../yaml/json.ts";
 import { InputError } from "./errors.ts";
-import { keyPattern } from "./key_pattern.ts";
+import { compileRegex } from "./regex.ts";
 
 type ListPart = { index: number } | { allIndexes: true };
 type MapPart = string | { regex: string };
@@ -35,7 +35,7 @@ function selectedIndexes(list: Json[], part: ListPart): number[] {
 
 function selectedKeys(map: JsonObject, part: MapPart): string[] {
   if (typeof part === "string") return getKey(map, part) === undefined ? [] : [part];
-  const pattern = keyPattern(part.regex);
+  const pattern = compileRegex(part.regex, "path");
   return Object.keys(map).filter((key) => pattern.test(key));
 }
 

@@ -65,9 +65,12 @@ function checkPreflightNames(configs: Config[]): void {
 
 /**
  * Takes the Config documents out of the input and validates them. A labelled ConfigMap gives a Config and is deployed
- * as well, so it stays among the manifests.
+ * as well, so it stays among the manifests. `places` says where each Config was, for `checkRegexes`.
  */
-export function splitConfig(input: Manifest[]): { manifests: Manifest[]; userConfigs: Config[]; warnings: string[] } {
+export function splitConfig(
+  input: Manifest[],
+): { manifests: Manifest[]; userConfigs: Config[]; places: string[]; warnings: string[] } {
+  const places: string[] = [];
   const manifests: Manifest[] = [];
   const userConfigs: Config[] = [];
   const warnings: string[] = [];
@@ -78,10 +81,11 @@ export function splitConfig(input: Manifest[]): { manifests: Manifest[]; userCon
     if (!isDocument && field(resource.metadata.labels, LABEL.config) === undefined) continue;
     within(`Parsing resource '${describe(resource)}' as kapp config`, () => {
       userConfigs.push(readConfig(manifest, warnings));
+      places.push(describeOrigin(manifest.origin));
       checkPreflightNames(userConfigs);
     });
   }
-  return { manifests, userConfigs, warnings };
+  return { manifests, userConfigs, places, warnings };
 }
 
 /** The built-in Config followed by the user's: lists are joined, and in maps later values win. */

@@ -1,4 +1,3 @@
-import { keyPattern } from "../resource/key_pattern.ts";
 import { isListPart, type Path, type PathPart } from "../resource/path.ts";
 import { isObject } from "../yaml/json.ts";
 import type { ConfigNode } from "./config_node.ts";
@@ -14,7 +13,7 @@ function readPart(node: ConfigNode): PathPart {
     const allIndexes = field("allIndexes").flag();
     if ([index.present, regex.present, allIndexes].filter(Boolean).length !== 1) throw node.expected(PART_FORMS);
     if (allIndexes) return { allIndexes };
-    if (regex.present) return { regex: regex.textParsedBy(keyPattern) };
+    if (regex.present) return { regex: regex.requiredText() };
     if (typeof index.value === "number" && Number.isInteger(index.value) && index.value >= 0) {
       return { index: index.value };
     }

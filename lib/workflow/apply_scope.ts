@@ -57,7 +57,7 @@ export async function applyScope(
     signal,
     approved,
     emit: run.emit,
-    judge: await createJudge({ ...settings, config, ytt, resources }),
+    judge: await createJudge({ ...settings, config, ytt, resources, warn: run.warn }),
     claim: claimFor(cluster, applying),
     beforeWrite: async () => {
       for (const record of held) await record.confirm();

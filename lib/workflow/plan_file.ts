@@ -6,6 +6,7 @@ import { parseJson, stringifyJson } from "../yaml/json.ts";
 import { InputError } from "../resource/errors.ts";
 import { matchesAny } from "../rules/matchers.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
+import { prepareRegexes } from "../rules/regexes.ts";
 import type { Plan } from "../plan/plan.ts";
 
 const FORMAT = "kapp-plan";
@@ -72,6 +73,7 @@ export async function decodePlan(bytes: Uint8Array, { key }: PlanKey = {}): Prom
       payload = Buffer.concat([decipher.update(payload.subarray(0, -TAG_BYTES)), decipher.final()]);
     }
     const plan = parseJson(gunzipSync(payload, { maxOutputLength: LARGEST_PLAN }).toString()) as unknown as Plan;
+    await prepareRegexes(plan.userConfigs);
     if (plan.graph.waitsFor.length >= plan.changes.length && plan.app.name && plan.cluster) return plan;
   } catch {
     // Whatever went wrong, the file is not what was written.

@@ -3,6 +3,7 @@ import { inBackground } from "../resource/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Config } from "../rules/config.ts";
 import { mergeConfigs, splitConfig } from "../rules/parse_config.ts";
+import { checkRegexes, prepareRegexes } from "../rules/regexes.ts";
 import type { DiffContext } from "../diff/context.ts";
 import type { PlanView } from "../plan/events.ts";
 import { checkAllowed } from "../plan/placement.ts";
@@ -27,17 +28,21 @@ type Env = Record<string, string | undefined>;
 
 /** Input that is already split and checked, as in a revision or a saved plan. */
 export function inputOf(
-  stored: Pick<Input, "manifests" | "userConfigs">,
+  stored: Pick<Input, "manifests" | "userConfigs"> & { places?: string[] },
   { run, env = {} }: { run: Run; env?: Env },
 ): Input {
   const config = mergeConfigs(stored.userConfigs);
   run.learn(config, stored.manifests);
+  stored.userConfigs.flatMap((each, i) => checkRegexes(each, stored.places?.[i] ?? "a stored Config")).forEach(
+    run.warn,
+  );
   requireYtt(config, env);
   return { manifests: stored.manifests, userConfigs: stored.userConfigs, config, ytt: yttProgram(env) };
 }
 
 export async function readInput({ manifests, env }: DeployOptions, run: Run): Promise<Input> {
   const split = splitConfig(typeof manifests === "function" ? await manifests() : manifests);
+  await prepareRegexes(split.userConfigs);
   const input = inputOf(split, { run, env });
   split.warnings.forEach(run.warn);
   return { ...input, manifests: checkInput(input.manifests) };

@@ -45,7 +45,7 @@ export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOp
     const superseded = new Set(older.map(({ live }) => live));
     const owned = found.objects.filter((live) => isOwned(live) && !superseded.has(live));
 
-    const judge = await createJudge({ ...input, ...options.search, resources: owned });
+    const judge = await createJudge({ ...input, ...options.search, resources: owned, warn: run.warn });
     const judged = await mapLimited(owned, CONCURRENCY, async (live) => {
       const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
       return { live, readiness: judge.verdict(live, { associated, awaitCustom: true, now: cluster.now() }) };

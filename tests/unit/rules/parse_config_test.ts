@@ -84,7 +84,6 @@ const refusals = [
   [document("rebaseRules: [{type: remove, path: [a, 0, b]}]"), "path[1] to be a string, {index: N}"],
   [document("rebaseRules: [{type: remove, path: [a, index: -1, b]}]"), "index to be a whole number"],
   [document("rebaseRules: [{type: remove, path: [a, index: 0]}]"), "to end in a map key"],
-  [document("rebaseRules: [{type: remove, path: [regex: '(']}]"), "Invalid regex '('"],
   [document("diffMaskRules: [path: [regex: a]]"), "to have no regex part"],
   [document("ownershipLabelRules: [null]"), "path to be a non-empty list"],
   [document("waitRules: [resourceMatchers: [kindMatcher: {}]]"), "resourceMatchers[0] to hold a map under one of"],

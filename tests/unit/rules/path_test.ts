@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
-import { keyPattern } from "../../../lib/resource/key_pattern.ts";
 import { copyAt, mapsAt, removeAt } from "../../../lib/resource/path.ts";
+import { loadRegexEngine } from "../../../lib/resource/regex.ts";
 import { frozen } from "../diff/support.ts";
+
+await loadRegexEngine();
 
 const EACH = { allIndexes: true };
 
@@ -50,16 +52,4 @@ Deno.test("a value of the wrong shape is an error that names its place", () => {
     /Expected a\[\*\]\.b to be a map, but found a string/,
   );
   assert.throws(() => copyAt({ a: {} }, ["a", EACH, "b"], { sources: [{ a: [] }] }), /Expected a to be a list/);
-});
-
-Deno.test("keyPattern() reads RE2 syntax", () => {
-  const cases = [
-    ["(?i)^TEAM", "team/a", "a/team"],
-    ["\\Aa\\-b\\/c\\z", "a-b/c", "a-b/cd"],
-    ["^[[:digit:]]+$", "12", "1a"],
-    ["(?P<word>\\pL+)\\Q.*\\E", "é.*", "é.a"],
-  ];
-  for (const [pattern, hit, miss] of cases) {
-    assert.deepEqual([hit, miss].map((key) => keyPattern(pattern).test(key)), [true, false], pattern);
-  }
 });

@@ -1,0 +1,32 @@
+/**
+ * Only for patterns that RE2 cannot compile. A path's may mix JavaScript's syntax with RE2's, as `(?i)\A(?!team)` does.
+ * Stored revisions and plans hold such patterns, so what they match must not change.
+ */
+
+export type Usage = "path" | "cel";
+
+const RESPELLED: Record<string, string> = {
+  "\\A": "^",
+  "\\z": "$",
+  "(?P<": "(?<",
+  "[:alnum:]": "0-9A-Za-z",
+  "[:alpha:]": "A-Za-z",
+  "[:digit:]": "0-9",
+  "[:lower:]": "a-z",
+  "[:space:]": "\\t-\\r ",
+  "[:upper:]": "A-Z",
+  "[:word:]": "\\w",
+  "[:xdigit:]": "0-9A-Fa-f",
+};
+const TOKEN = /\\Q(.*?)(?:\\E|$)|\\([^0-9A-Za-z])|\\[pP]\w|\\.|\(\?P<|\[:\w+:\]/gs;
+
+function respell(token: string, quoted?: string, escaped?: string): string {
+  const literal = (quoted ?? escaped)?.replace(/\W/gu, (mark) => `\\u{${mark.codePointAt(0)!.toString(16)}}`);
+  return literal ?? RESPELLED[token] ?? token.replace(/(?<=^\\[pP])\w/, "{$&}");
+}
+
+export function javaScriptRegex(pattern: string, usage: Usage): RegExp {
+  const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  const source = pattern.slice(prefix.length);
+  return usage === "cel" ? new RegExp(source, flags) : new RegExp(source.replace(TOKEN, respell), `u${flags}`);
+}
