@@ -156,7 +156,7 @@ export class Parser {
     const map = list ? undefined : builder.openMap(line);
     const end = list ? "]" : "}";
     for (cursor.skipToToken(); !cursor.take(end); cursor.skipToToken()) {
-      if (cursor.atEnd) cursor.fail(`unexpected end of the document: the bracket on line ${line} is not closed`);
+      if (cursor.atEnd) cursor.fail("unexpected end of the stream within a flow collection");
       if (cursor.character === ",") cursor.fail("a value is expected before the comma");
       const isExplicit = cursor.take("?");
       const first = this.#flowNode("first");

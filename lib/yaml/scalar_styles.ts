@@ -84,7 +84,7 @@ export function quotedScalar(cursor: Cursor): string {
     else if (cursor.take(quote) && quote === "'" && cursor.take(quote)) text += run + quote;
     else return text + run;
   }
-  return cursor.fail(`unexpected end of the document: the quote on line ${line} is not closed`);
+  return cursor.fail(`unexpected end of the stream: the quote on line ${line} is not closed`);
 }
 
 const BLOCK_HEADER = /[|>](?:[-+][1-9]?|[1-9][-+]?)?/y;
