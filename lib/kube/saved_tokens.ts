@@ -3,16 +3,13 @@ import { readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promise
 import { mapField, mapsField } from "../resource/fields.ts";
 import { decodeText } from "../yaml/decode.ts";
 import { equal, type Json, type JsonObject } from "../yaml/json.ts";
-import { loadAll } from "../yaml/js_yaml.ts";
+import { type Span, stringSpans } from "../yaml/spans.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { firstDocument, type UserOrigin } from "./kubeconfig_file.ts";
 
 export type Tokens = { "id-token": string; "refresh-token": string };
 
 type Replacement = { spent: string; tokens: Tokens };
-
-/** Where a string is written in a text, with its quotes or its block header. */
-type Scalar = { value: string; start: number; end: number };
 
 /**
  * An issuer may accept each refresh token only once, so kubectl would be locked out unless the new one is saved.
@@ -66,25 +63,13 @@ function splice(text: string, start: number, end: number, insert: string): strin
   return text.slice(0, start) + insert + text.slice(end);
 }
 
-function scalarsIn(text: string): Scalar[] {
-  const scalars: Scalar[] = [];
-  const openedAt: number[] = [];
+function scalarsIn(text: string): Span[] {
   try {
-    loadAll(text, null, {
-      json: true,
-      listener(event, { position, result: value }) {
-        if (event === "open") return void openedAt.push(position);
-        // The parser's span takes in the comments before a scalar, and the white space around it.
-        const from = openedAt.pop()!;
-        if (typeof value !== "string") return;
-        const span = text.slice(from, position);
-        scalars.push({ value, start: from + /^(\s|#.*)*/.exec(span)![0].length, end: from + span.trimEnd().length });
-      },
-    });
+    return stringSpans(text);
   } catch {
-    // kubectl reads a few things that this parser does not. The scalars before them may be enough.
+    // The file is then written anew.
+    return [];
   }
-  return scalars;
 }
 
 function readsAs(text: string, intended: Json): boolean {

@@ -1,6 +1,9 @@
 import type { Chunk } from "./split.ts";
 import { syntaxError } from "./syntax_error.ts";
 
+const TAB = 9;
+const SPACE = 32;
+
 /** Whether `character` ends a word. It is `undefined` past the end of the text. */
 export function isWhite(character: string | undefined): boolean {
   return character === " " || character === "\n" || character === "\t" || character === undefined;
@@ -67,7 +70,8 @@ export class Cursor {
   }
 
   skipSpaces(): void {
-    while (this.text[this.position] === " " || this.text[this.position] === "\t") this.position++;
+    let code = this.text.charCodeAt(this.position);
+    while (code === SPACE || code === TAB) code = this.text.charCodeAt(++this.position);
   }
 
   /** Passes spaces and a comment, up to the next token or the line break. */
@@ -106,7 +110,7 @@ export class Cursor {
 
   #enterLine(): void {
     this.#lineStart = this.position;
-    while (this.text[this.position] === " ") this.position++;
+    while (this.text.charCodeAt(this.position) === SPACE) this.position++;
     this.indent = this.column;
     this.skipSpaces();
     this.#firstToken = this.position;

@@ -22,7 +22,12 @@ const BAD_ITEM = "bad indentation of a sequence entry";
 export class Parser {
   #aliasNames?: Set<string>;
 
-  constructor(private readonly cursor: Cursor, private readonly builder: Builder) {}
+  /** `watch` is called around the reading of each node that is not a block of keys or dashes. */
+  constructor(
+    private readonly cursor: Cursor,
+    private readonly builder: Builder,
+    private readonly watch?: (read: () => Node) => Node,
+  ) {}
 
   /** kubectl drops whatever follows the first value. That is an error here, since what is dropped gets pruned. */
   document(): Node {
@@ -58,7 +63,7 @@ export class Parser {
           continue;
         }
         if (cursor.character === "|" || cursor.character === ">") {
-          return builder.finish(builder.text(blockScalar(cursor, indent), line), this.#joined(outer, inner));
+          return builder.finish(this.#blockScalar(indent), this.#joined(outer, inner));
         }
         const node = this.#inline(indent);
         if (!this.#atColon(line)) return builder.finish(node, this.#joined(outer, inner));
@@ -133,8 +138,18 @@ export class Parser {
     return this.builder.finish(key, properties);
   }
 
+  #blockScalar(indent: number): Node {
+    const { line } = this.cursor;
+    const read = () => this.builder.text(blockScalar(this.cursor, indent), line);
+    return this.watch ? this.watch(read) : read();
+  }
+
   /** An alias, a collection in brackets, or a scalar that is plain or quoted. Inside brackets there is no `indent`. */
   #inline(indent: number | undefined): Node {
+    return this.watch ? this.watch(() => this.#readInline(indent)) : this.#readInline(indent);
+  }
+
+  #readInline(indent: number | undefined): Node {
     const { cursor, builder } = this;
     const { line, character } = cursor;
     const inFlow = indent === undefined;

@@ -179,7 +179,8 @@ for (const [name, spelling] of Object.entries(spellings)) {
     `OIDC tokens that are written ${name} are replaced, for one user, and nothing else is`,
     async (write) => {
       const old = ["id", "refresh"].map((kind) => `${kind}-token: ${spelling.replace("KIND", kind)}`).join("\n");
-      const fresh = Object.entries(NEW_TOKENS).map(([key, token]) => `${key}: "${token}"`).join("\n");
+      const tag = /^!\S+ /.exec(spelling)?.[0] ?? "";
+      const fresh = Object.entries(NEW_TOKENS).map(([key, token]) => `${key}: ${tag}"${token}"`).join("\n");
       for (const lineBreak of ["\n", "\r\n"]) {
         const file = (mine) =>
           `users:\n${oidcUser("before", old)}${oidcUser("me", mine)}${oidcUser("after", old)}`.replaceAll(

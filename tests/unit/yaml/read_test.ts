@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readYamlDocument, readYamlDocuments, readYamlValue } from "../../../lib/yaml/read.ts";
+import { stringSpans } from "../../../lib/yaml/spans.ts";
 
 const values = [
   ["YAML 1.1 booleans", "[y, No, ON, yEs]", [true, false, true, "yEs"]],
@@ -115,3 +116,9 @@ for (const [name, text, message] of errors) {
     assert.throws(() => readYamlValue(text), (error) => !Deno.inspect(error).includes("hunter2"));
   });
 }
+
+Deno.test("stringSpans() gives each string as it is written, whatever the line ends", () => {
+  const text = "# c\r\n---\r\na: &x 'b' # c\r\nc: >-\r\n  d\r\n\r\ne: [1, *x, f\r\n g ]\r\nh: i";
+  const written = stringSpans(text).map(({ start, end }) => text.slice(start, end));
+  assert.deepEqual(written, ["a", "'b'", "c", ">-\r\n  d", "e", "*x", "f\r\n g", "h", "i"]);
+});
