@@ -45,6 +45,15 @@ const REMOVALS: Removal[] = [
   [`${FLOW_CONTROL}/v1beta3`, "1.32", `${FLOW_CONTROL}/v1`],
 ];
 
+/** The stable APIs that came after Kubernetes 1.25, the oldest that kapp is tested on. */
+const ARRIVALS: [apiVersion: string, release: string, kinds: string[]][] = [
+  [`${FLOW_CONTROL}/v1`, "1.29", ["FlowSchema", "PriorityLevelConfiguration"]],
+  ["admissionregistration.k8s.io/v1", "1.30", ["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]],
+  ["networking.k8s.io/v1", "1.33", ["IPAddress", "ServiceCIDR"]],
+  ["resource.k8s.io/v1", "1.34", ["DeviceClass", "ResourceClaim", "ResourceClaimTemplate", "ResourceSlice"]],
+  ["storage.k8s.io/v1", "1.34", ["VolumeAttributesClass"]],
+];
+
 /** The likely reason why the cluster does not serve a manifest's type, as a sentence, if there is one. */
 export function unknownKindHint(apiVersion: string, kind: string, served: readonly Served[]): string | undefined {
   if (groupOf(apiVersion) === KUSTOMIZE_GROUP) return `This is input for kustomize, and ${KUSTOMIZE_ADVICE}`;
@@ -56,8 +65,11 @@ export function unknownKindHint(apiVersion: string, kind: string, served: readon
   const removal = REMOVALS.find(([version, , , kinds]) => version === apiVersion && (!kinds || kinds.includes(kind)));
   if (removal) return `${kind} was removed from ${apiVersion} in Kubernetes ${removal[1]}; use ${removal[2]} instead`;
 
-  if (alike.length === 0) return undefined;
+  const arrival = ARRIVALS.find(([version, , kinds]) => version === apiVersion && kinds.includes(kind));
+  const tooNew = arrival && `${kind} in ${apiVersion} needs Kubernetes ${arrival[1]} or later`;
+  if (alike.length === 0) return tooNew;
   const sameGroup = alike.filter((type) => groupOf(type.apiVersion) === groupOf(apiVersion));
   const nearest = sameGroup.length > 0 ? sameGroup : alike;
-  return `The cluster serves ${nearest[0].kind} as ${[...new Set(nearest.map((type) => type.apiVersion))].join(", ")}`;
+  const versions = [...new Set(nearest.map((type) => type.apiVersion))].join(", ");
+  return `${tooNew ? `${tooNew}. ` : ""}The cluster serves ${nearest[0].kind} as ${versions}`;
 }

@@ -14,6 +14,7 @@ import {
 import { markAssigned } from "../diff/assigned.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { desiredObject } from "../diff/desired.ts";
+import { droppedFields } from "../diff/dropped_fields.ts";
 import { comparable, editsBetween } from "../diff/edits.ts";
 import { originalHash } from "../diff/hash.ts";
 import { predictLocally } from "../diff/local_prediction.ts";
@@ -116,6 +117,15 @@ async function ask(
   });
   if (outcome.verdict === "withheld") {
     emit({ type: "warning", text: `${outcome.error.message}, so its changes are predicted locally and not validated` });
+  }
+  // Under any other validation the server drops unknown fields too, and the user has asked for that.
+  const predicted = validation === "Strict" && outcome.verdict === "accepted" && outcome.predicted;
+  const { resource } = subject.manifest;
+  const dropped = predicted ? droppedFields(resource, { sent: body, predicted }) : [];
+  if (dropped.length > 0) {
+    const text = `The server drops fields of ${describe(resource)}: ${dropped.join(", ")}. ` +
+      "They may need a newer Kubernetes or a feature gate.";
+    emit({ type: "warning", text });
   }
   return outcome;
 }
