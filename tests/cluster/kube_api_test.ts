@@ -120,7 +120,7 @@ clusterTest("discovery takes two requests however many ask, and the older walk f
       verbs: type.verbs.toSorted(),
     }));
   assert.deepEqual(builtIn(walked), builtIn(found));
-});
+}, { since: "1.27" });
 
 clusterTest("logs come line by line, followed or not", async (t) => {
   const cluster = await open(t);

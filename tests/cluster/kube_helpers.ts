@@ -1,9 +1,13 @@
 import { once } from "node:events";
 import { connect } from "../../lib/kube/connect.ts";
 import { CONFIG_MAP } from "../../lib/kube/known_types.ts";
+import { allowWhoAmI } from "../support/who_am_i.ts";
+
+export { whoAmI } from "../support/who_am_i.ts";
 
 /** Connects as an administrator unless the options say otherwise, and closes when the test ends. */
 export async function open(t, options = {}) {
+  await allowWhoAmI(t.api);
   const cluster = await connect({ env: t.env, ...options });
   t.defer(() => cluster.close());
   return cluster;
@@ -48,12 +52,6 @@ export async function createConfigMaps(t, count, data = () => ({})) {
   const all = Array.from({ length: count }, (_, i) => `c${String(i).padStart(4, "0")}`);
   await Promise.all(all.map((name) => cluster.create(CONFIG_MAP, configMap(t, name, { data: data() }))));
   return all;
-}
-
-/** Who the server takes the client for. */
-export async function whoAmI(cluster) {
-  const review = { apiVersion: "authentication.k8s.io/v1", kind: "SelfSubjectReview", metadata: {} };
-  return (await cluster.review(review)).status.userInfo;
 }
 
 /** Listens on loopback until the test ends, and gives the port. */
