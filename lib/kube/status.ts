@@ -19,8 +19,18 @@ export function isStatus(body: Json | undefined): boolean {
   return field(body, "kind") === "Status" && (field(body, "apiVersion") ?? "v1") === "v1";
 }
 
+/**
+ * An update of a deleted object can fail as a conflict between its UID and the empty UID of nothing. Kubernetes 1.25
+ * answers so for every kind, and later versions for kinds that an update may create, such as Services.
+ */
+const NO_UID_TO_MATCH = /Precondition failed: UID in precondition: \S+, UID in object meta: $/;
+
 function statusError(status: Json | undefined, fallbackCode: number): ApiError {
   const code = numberField(status, "code") || fallbackCode;
+  const details = { kind: textField(status, "details", "kind"), name: textField(status, "details", "name") };
+  if (code === 409 && NO_UID_TO_MATCH.test(textField(status, "message") ?? "")) {
+    return new ApiError(`${details.kind} "${details.name}" not found`, { code: 404, reason: "NotFound", details });
+  }
   return new ApiError(textField(status, "message") || STATUS_CODES[code] || `HTTP ${code}`, {
     code,
     reason: textField(status, "reason"),
@@ -29,7 +39,7 @@ function statusError(status: Json | undefined, fallbackCode: number): ApiError {
       message: textField(cause, "message") ?? "",
       reason: textField(cause, "reason"),
     })),
-    details: { kind: textField(status, "details", "kind"), name: textField(status, "details", "name") },
+    details,
   });
 }
 

@@ -76,13 +76,27 @@ clusterTest("delete tells what is gone from what is still terminating", async (t
   // These are answered with the object, although it is gone.
   assert.equal(await (await make("ServiceAccount", { metadata }))(), undefined);
   assert.equal(await (await make("Service", { metadata, spec: { ports: [{ port: 80 }] } }))(), undefined);
-  assert.equal(await (await make("Pod", pod(t, "unscheduled", { schedulingGates: [{ name: "held" }] })))(), undefined);
+  assert.equal(await (await make("Pod", pod(t, "unscheduled", { nodeSelector: { no: "node" } })))(), undefined);
 
   const graceful = await make("Pod", pod(t, "graceful", { nodeName: "no-such-node" }));
   const held = await make("ConfigMap", { metadata: { ...metadata, finalizers: ["example.com/hold"] } });
   const namespace = await make("Namespace", { metadata: { name: `${t.namespace}-b` } });
   for (const remove of [graceful, held, held, namespace]) assert.ok((await remove()).metadata.deletionTimestamp);
   await cluster.patch(CONFIG_MAP, metadata, { operations: [{ op: "remove", path: "/metadata/finalizers" }] });
+});
+
+clusterTest("an update finds a deleted object missing, and a recreated one in conflict", async (t) => {
+  const cluster = await open(t);
+  const metadata = { name: "a", namespace: t.namespace };
+  for (const [kind, rest] of [["ConfigMap", {}], ["Service", { spec: { ports: [{ port: 80 }] } }]]) {
+    const type = (await cluster.discover()).find("v1", kind);
+    const create = () => cluster.create(type, { apiVersion: "v1", kind, metadata, ...rest });
+    const old = await create();
+    await cluster.delete(type, metadata);
+    await assert.rejects(cluster.update(type, old), { code: 404, message: `${type.plural} "a" not found` });
+    await create();
+    await assert.rejects(cluster.update(type, old), { code: 409 });
+  }
 });
 
 clusterTest("a list takes one compressed round trip, and a limit stops after a page", async (t) => {
