@@ -28,6 +28,11 @@ export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {
   const stop = scope.signal;
   const reading = (c: Context) => ({ app: appOf(c), env: scope.env, signal: stop });
   return new Hono()
+    .use(async (c, next) => {
+      await next();
+      // The page counts ages on this clock, since the browser's may be wrong.
+      c.header("Cluster-Time", String(cluster.now()));
+    })
     .get("/apps", async (c) => c.json(await visibleApps(cluster, scope)))
     .get("/status", async (c) => c.json(await appStatus(cluster, reading(c))))
     .get("/history", async (c) => c.json(await listHistory(cluster, reading(c))))

@@ -12,6 +12,7 @@ clusterTest("the UI server reads only what belongs to an app, and only while a p
   const watches = [];
   const spied = (real) => ({
     ...real,
+    now: () => 1234,
     fresh: () => spied(real.fresh()),
     watch(type, options) {
       watches.push(options.signal);
@@ -30,6 +31,10 @@ clusterTest("the UI server reads only what belongs to an app, and only while a p
   await t.step("a namespace limits the list", async () => {
     const { apps, only } = await (await ask("apps")).json();
     assert.deepEqual([apps.map(({ name }) => name), only], [["shop"], t.namespace]);
+  });
+
+  await t.step("an answer carries the cluster's time, on which the page counts ages", async () => {
+    assert.equal((await ask("history")).headers.get("Cluster-Time"), "1234");
   });
 
   await t.step("a bad request is told what is wrong with it", async () => {

@@ -12,6 +12,13 @@ const UNREACHABLE = {
   hint: "If it was stopped, start it again and open the new URL that it prints.",
 };
 
+let clockOffset = 0;
+
+/** The time on the cluster's clock, in Unix milliseconds, as of the last answer. */
+export function clusterNow() {
+  return Date.now() + clockOffset;
+}
+
 class RequestError extends Error {
   /** @param {Problem} problem */
   constructor(problem) {
@@ -40,6 +47,8 @@ function unreachable() {
 async function request(path, { app, query, signal }) {
   const search = new URLSearchParams({ ...app && { app: app.name, appNamespace: app.namespace }, ...query });
   const response = await fetch(`api/${path}?${search}`, { signal }).catch(unreachable);
+  const time = Number(response.headers.get("Cluster-Time"));
+  if (time) clockOffset = time - Date.now();
   if (response.ok) return response;
   const isJson = response.headers.get("Content-Type")?.startsWith("application/json");
   throw new RequestError(isJson ? await response.json() : { message: await response.text() });

@@ -2,7 +2,7 @@
 /** @import { Problem, Readiness, ResourceRef } from "../wire.ts" */
 /** @import { Call } from "./api.js" */
 /** @import { Child } from "./dom.js" */
-import { read } from "./api.js";
+import { clusterNow, read } from "./api.js";
 import { fill, h } from "./dom.js";
 import { parameter, setParameters } from "./route.js";
 import { span } from "./words.js";
@@ -59,7 +59,7 @@ export function age(time, suffix = " ago") {
 
 /** @param {HTMLTimeElement} element */
 function showAge(element) {
-  const text = span(Date.now() - Date.parse(element.dateTime)) + element.dataset.suffix;
+  const text = span(clusterNow() - Date.parse(element.dateTime)) + element.dataset.suffix;
   if (element.textContent !== text) element.textContent = text;
   return element;
 }
