@@ -1,6 +1,6 @@
 import { field, mapField, mapsField } from "../resource/fields.ts";
 import { withKey } from "../resource/path.ts";
-import { groupKind, type Resource } from "../resource/resource.ts";
+import { annotation, groupKind, type Resource, withMetadata } from "../resource/resource.ts";
 import { isObject, type Json, type JsonObject } from "../yaml/json.ts";
 import type { Versions } from "./foreign_managers.ts";
 import { counterparts } from "./list_items.ts";
@@ -30,10 +30,21 @@ function withNodePortsOfRenamed(spec: JsonObject, { live }: Versions): JsonObjec
   return { ...spec, ports: carried };
 }
 
+const JOB_TRACKING = "batch.kubernetes.io/job-tracking";
+
+/** Up to Kubernetes 1.26 the server marks a new Job with how its pods are counted. Once lost, the mark cannot be put back. */
+function withJobTracking(job: Resource, { live }: Versions): Resource {
+  const mark = annotation(live, JOB_TRACKING);
+  return mark === undefined
+    ? job
+    : withMetadata(job, { annotations: { [JOB_TRACKING]: mark, ...job.metadata.annotations } });
+}
+
 const KEEPERS = new Map([["/PersistentVolume", withBinding], ["/Service", withNodePortsOfRenamed]]);
 
 /** `desired` with what the cluster allocated to the object, where an update would lose it or allocate afresh. */
 export function withAllocations(desired: Resource, versions: Versions): Resource {
+  if (groupKind(desired) === "batch/Job") return withJobTracking(desired, versions);
   const keep = KEEPERS.get(groupKind(desired));
   return keep && isObject(desired.spec) ? withKey(desired, "spec", keep(desired.spec, versions)) : desired;
 }

@@ -1,9 +1,9 @@
-// What kapp says about a manifest that is newer than the server.
+// What differs between versions of Kubernetes.
 import assert from "node:assert/strict";
 import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { appTest } from "./safety_helpers.ts";
-import { deployment, object } from "./safety_objects.ts";
+import { deployment, object, podSpec, withMetadata } from "./safety_objects.ts";
 
 const version = testedKubernetes();
 
@@ -21,6 +21,19 @@ appTest("a field that the server drops because its feature is off gives a warnin
   }
   await app.deploy([deployment("web")], { wait: false });
   assert.doesNotMatch(app.said, /drops/);
+});
+
+appTest("an update of a Job keeps the annotations that the server gave it", async (app, others) => {
+  const job = object("batch/v1 Job", "once", {
+    spec: { template: { spec: podSpec({ pod: { restartPolicy: "Never" } }) } },
+  });
+  const labelled = withMetadata(job, { labels: { tier: "batch" } });
+  const keys = async () => Object.keys((await others.get(job)).metadata.annotations);
+  await app.deploy([job]);
+  const before = await keys();
+  assert.deepEqual(await app.diff([labelled]), ["update Job/once: metadata.labels.tier"]);
+  await app.converge([labelled]);
+  assert.deepEqual(await keys(), before);
 });
 
 if (!isAtLeast(version, "1.30")) {

@@ -1,5 +1,6 @@
 // Apps as Carvel kapp left them. Their names are part of their hashes, so these tests cannot use fresh namespaces.
 import assert from "node:assert/strict";
+import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 import { until } from "../support/until.ts";
@@ -117,6 +118,9 @@ async function handBack({ app, api, create, items: [record], owned, manifests },
   assert.equal(timeless(change.data.spec), timeless(JSON.stringify(theirs.lastChange)));
 }
 
+/** The fixtures' hashes cover what this version stores. Older ones add `creationTimestamp: null` to every template. */
+const RECORDED_ON = "1.34";
+
 clusterTest("apps that Carvel kapp deployed are taken over, and can be handed back", async (t) => {
   await Promise.all(FIXTURES.map((fixture) => {
     async function fn() {
@@ -126,4 +130,16 @@ clusterTest("apps that Carvel kapp deployed are taken over, and can be handed ba
     }
     return t.step({ name: fixture.folder, fn, sanitizeOps: false, sanitizeResources: false, sanitizeExit: false });
   }));
-}, needsShared("compat", "takeover"));
+}, { since: RECORDED_ON, ...needsShared("compat", "takeover") });
+
+if (!isAtLeast(testedKubernetes(), RECORDED_ON)) {
+  clusterTest("apps whose hashes come from another version of Kubernetes show only their real changes", async (t) => {
+    await Promise.all(FIXTURES.map(async ({ changes = [], ...fixture }) => {
+      const { app, create, items, manifests } = await open(t, fixture);
+      for (const item of items) await create(item);
+      assert.deepEqual((await app.plan(manifests)).changes, changes);
+      await app.deploy(manifests);
+      await app.unchanged(manifests, "--compat");
+    }));
+  }, needsShared("compat", "takeover"));
+}
