@@ -36,7 +36,11 @@ function runOnDeno(deno: string): void {
   const args = [...DENO_ARGS, fileURLToPath(PROGRAM), ...process.argv.slice(2)];
   const child = spawn(deno, args, { env, stdio: "inherit" });
   child.on("error", (error) => fail(`Cannot start Deno: ${error.message}`));
-  child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal!]));
+  child.on("exit", (code, signal) => {
+    // On its way out Node 20 restores the terminal's modes, and aborts if the terminal has gone.
+    for (const descriptor of [0, 1, 2]) fs.closeSync(descriptor);
+    process.exit(code ?? 128 + constants.signals[signal!]);
+  });
 
   if (process.platform === "win32") {
     // The console tells the child itself, and `kill` would end it before it could free the app's lock.
