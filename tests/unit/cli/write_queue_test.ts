@@ -5,6 +5,7 @@ import { parseCommandLine } from "../../../lib/cli/command_line.ts";
 import { commandLineLayer, Flags } from "../../../lib/cli/flags/resolve.ts";
 import { WriteQueue } from "../../../lib/cli/write_queue.ts";
 import { Output } from "../../../lib/render/output.ts";
+import { runProcess } from "../../support/process.ts";
 
 Deno.test("WriteQueue keeps the order of both streams through short and refused writes", async () => {
   const written = [];
@@ -65,4 +66,28 @@ Deno.test("followed logs hold a bounded backlog for a stalled reader, and count 
 Deno.test("logs that are not followed reach a stalled reader whole", async () => {
   const { lines, stderr } = await logsToLateReader(["logs"]);
   assert.deepEqual([lines, stderr], [400, ""]);
+});
+
+Deno.test("output into a full non-blocking pipe is neither repeated nor lost", async () => {
+  const texts = ["no newline", "a line\n".repeat(20_000), "x".repeat(9000), "end"];
+  const [runtime, queue] = ["runtime/runtime.ts", "write_queue.ts"].map((name) =>
+    import.meta.resolve(`../../../lib/cli/${name}`)
+  );
+  const program = `import { runtime } from "${runtime}"; import { WriteQueue } from "${queue}";
+    const queue = new WriteQueue(runtime.write);
+    const texts = await new Response(Deno.stdin.readable).json();
+    for (const text of texts) queue.add("stdout", text);
+    setTimeout(() => console.error("waiting"), 50);
+    await queue.drained();`;
+  // `dd` puts the pipe into non-blocking mode and fills it. The reader starts once the program has met that.
+  const script = `set -o pipefail; mkfifo go
+    { dd if=/dev/zero oflag=nonblock bs=4096 2>/dev/null; "$@" 2>go; } | { read -r <go; head -c 999999 | tr -d '\\0'; }`;
+  const cwd = Deno.makeTempDirSync();
+  try {
+    const command = ["bash", "-c", script, "bash", Deno.execPath(), "eval", "--no-config", program];
+    const { stdout } = await runProcess(command, { cwd, env: Deno.env.toObject(), stdin: JSON.stringify(texts) });
+    assert.ok(stdout === texts.join(""), `${stdout.length} characters`);
+  } finally {
+    Deno.removeSync(cwd, { recursive: true });
+  }
 });
