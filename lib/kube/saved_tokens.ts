@@ -1,5 +1,7 @@
 // Writes refreshed OIDC tokens back into the kubeconfig file that held the old ones.
-import { readFile, realpath, rename, rm, stat, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
+// @ts-types="npm:@types/write-file-atomic@4.0.3"
+import writeFileAtomic from "npm:write-file-atomic@7.0.1";
 import { mapField, mapsField } from "../resource/fields.ts";
 import { decodeText } from "../yaml/decode.ts";
 import { equal, type Json, type JsonObject } from "../yaml/json.ts";
@@ -16,15 +18,9 @@ type Replacement = { spent: string; tokens: Tokens };
  * `spent` is the refresh token that bought the new tokens.
  */
 export async function saveTokens({ file, name }: UserOrigin, replacement: Replacement): Promise<void> {
-  const path = await realpath(file);
-  const text = withTokens(decodeText(await readFile(path)), name, replacement);
-  const temporary = `${path}.${crypto.randomUUID()}`;
-  try {
-    await writeFile(temporary, text, { mode: (await stat(path)).mode & 0o777, flag: "wx" });
-    await rename(temporary, path);
-  } finally {
-    await rm(temporary, { force: true });
-  }
+  const text = withTokens(decodeText(await readFile(file)), name, replacement);
+  // While its asynchronous form writes, the library answers a signal by ending the process.
+  writeFileAtomic.sync(file, text);
 }
 
 /**

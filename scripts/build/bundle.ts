@@ -8,7 +8,7 @@ const VERSION_MODULE = join(ROOT, "lib", "resource", "version.ts");
 
 /**
  * For its own platform, `deno bundle` makes every start load `node:module`, which costs more than all of `kapp version`.
- * Nothing that is bundled needs a `require`.
+ * `supplyCommonJs` makes up for that.
  */
 const WITHOUT_REQUIRE = ["--external=node:*", "--platform=browser"];
 
@@ -47,6 +47,18 @@ export async function bundle(entry: string, options: { args: string[]; version?:
   const version = buildVersion(options.version);
   const stamp = version === VERSION ? [] : ["--import-map", writeStampingMap(scratch.path, version)];
   await runDeno(["bundle", "--frozen", ...WITHOUT_REQUIRE, ...stamp, ...options.args, entry]);
+  const after = (flag: string) => options.args.find((_, i) => options.args[i - 1] === flag);
+  const dir = after("--outdir");
+  const files = dir ? Array.from(Deno.readDirSync(dir), ({ name }) => join(dir, name)) : [after("--output")!];
+  for (const file of files.filter((name) => name.endsWith(".js"))) supplyCommonJs(resolve(ROOT, file));
+}
+
+/** A bundled CommonJS package still requires built-in modules and reads `__filename`, which a module does not have. */
+function supplyCommonJs(file: string): void {
+  const code = Deno.readTextFileSync(file);
+  if (!/\btypeof require\b|\b__filename\b/.test(code)) return;
+  const names = "var require = (name) => globalThis.process.getBuiltinModule(name), __filename = import.meta.url;";
+  Deno.writeTextFileSync(file, code.replace(/^(#!.*\n)?/, (shebang) => shebang + names));
 }
 
 /** An import map that swaps the version's module for an edited copy, so that no tracked file has to change. */
