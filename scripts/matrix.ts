@@ -2,6 +2,7 @@
  * `deno task matrix [--only LEG,...] [PATH...] [--filter TEXT]`: runs the cluster tests once for each kind of cluster
  * and runtime that kapp supports. It ends with one line for each of these legs.
  */
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { BuildError, ROOT, scratchDirectory } from "./build/support.ts";
@@ -11,7 +12,8 @@ import { runScript, SandboxError } from "./sandbox/sandbox_error.ts";
 
 type Verdict = { success: boolean; summary: string };
 
-const CLUSTER_TESTS = ["cluster", "exclusive"].map((folder) => join(ROOT, "tests", folder));
+const CLUSTER_TESTS = readdirSync(join(ROOT, "tests")).filter((name) => name !== "unit").sort()
+  .map((name) => join(ROOT, "tests", name));
 
 /** Shows the tests' output as it comes. Its last line is their count. */
 async function runTests(args: string[], env: Record<string, string>): Promise<Verdict> {
