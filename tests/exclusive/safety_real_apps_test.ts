@@ -2,7 +2,15 @@
 import assert from "node:assert/strict";
 import { parseManifests } from "../../lib/manifest/parse.ts";
 import { appTest, fails } from "../cluster/safety_helpers.ts";
-import { annotated, configMap, inNamespace, type Manifest, object, REPLACEABLE } from "../cluster/safety_objects.ts";
+import {
+  annotated,
+  configMap,
+  inNamespace,
+  type Manifest,
+  object,
+  REPLACEABLE,
+  withMetadata,
+} from "../cluster/safety_objects.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 import { until } from "../support/until.ts";
 
@@ -15,8 +23,9 @@ function read(file: string): Manifest[] {
 }
 
 appTest("a webhook that is down does not stop planning, and no replace starts meanwhile", async (app, others, t) => {
+  const labels = { guarded: t.namespace };
   const frozen = (key: string) => annotated({ ...configMap("frozen", { key }), immutable: true }, REPLACEABLE);
-  const [guarded, added] = [frozen("new"), configMap("added")];
+  const [guarded, added] = [frozen("new"), configMap("added")].map((manifest) => withMetadata(manifest, { labels }));
   await app.deploy([frozen("old")]);
   const webhook = object("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", others.unique("down"), {
     webhooks: [{
@@ -25,7 +34,7 @@ appTest("a webhook that is down does not stop planning, and no replace starts me
       sideEffects: "None",
       clientConfig: { service: { namespace: t.namespace, name: "absent" } },
       rules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["configmaps"] }],
-      matchConditions: [{ name: "ours", expression: "object.metadata.name in ['frozen', 'added']" }],
+      objectSelector: { matchLabels: labels },
     }],
   });
   await others.create(webhook);
