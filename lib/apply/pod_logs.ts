@@ -24,14 +24,20 @@ function runOf(pod: Resource, container: string): { run: number; running: boolea
   return running || run > 0 || mapField(status, "state", "terminated") ? { run, running } : undefined;
 }
 
+/** Where log lines go. While `whenRead` gives a promise, their reader is behind, and no more are fetched. */
+export type LogSink = { emit: Emit; whenRead?: () => Promise<void> | undefined };
+
 /** Passes on one container's log, between its markers. */
-export async function relayLog(cluster: Cluster, pod: Resource, options: LogOptions & { emit: Emit }): Promise<void> {
+export async function relayLog(cluster: Cluster, pod: Resource, options: LogOptions & LogSink): Promise<void> {
   const { container, emit, follow, signal } = options;
   const source = { pod: pod.metadata.name!, container };
   if (!runOf(pod, container)) return emit({ type: "log-stream", ...source, state: "waiting" });
   emit({ type: "log-stream", ...source, state: "started" });
   try {
-    for await (const text of cluster.logs(refOf(pod), options)) emit({ type: "log", ...source, text });
+    for await (const text of cluster.logs(refOf(pod), options)) {
+      emit({ type: "log", ...source, text });
+      await options.whenRead?.();
+    }
   } catch (error) {
     if (!signal?.aborted) {
       emit({ type: "warning", text: `Reading logs of '${source.pod} > ${container}': ${messageOf(error)}` });
@@ -40,14 +46,13 @@ export async function relayLog(cluster: Cluster, pod: Resource, options: LogOpti
   if (!signal?.aborted) emit({ type: "log-stream", ...source, state: follow ? "stopped" : "ended" });
 }
 
-export type FollowOptions = {
+export type FollowOptions = LogSink & {
   selector: string;
   namespaces?: readonly string[];
   /** The containers to follow. `existing` pods were there when following began. */
   choose: (pod: Resource, existing: boolean) => string[];
   /** How far back to go in the logs of existing pods. */
   tailLines?: number;
-  emit: Emit;
   signal: AbortSignal;
 };
 
@@ -89,7 +94,7 @@ export class LogFollower {
   }
 
   async #follow(first: Resource, { container, existing }: { container: string; existing: boolean }): Promise<void> {
-    const { emit, signal, tailLines } = this.options;
+    const { emit, whenRead, signal, tailLines } = this.options;
     const { uid = "", name: podName = "" } = first.metadata;
     const id = `${uid} ${container}`;
     let from: Pick<LogOptions, "tailLines" | "sinceTime"> = existing ? { tailLines } : {};
@@ -99,7 +104,7 @@ export class LogFollower {
       const state = runOf(pod!, container);
       if (!state || state.run === finishedRun) continue;
       this.#open.set(id, !state.running);
-      await relayLog(this.cluster, pod!, { ...from, container, follow: true, emit, signal });
+      await relayLog(this.cluster, pod!, { ...from, container, follow: true, emit, whenRead, signal });
       this.#open.delete(id);
       from = { sinceTime: new Date(this.cluster.now()).toISOString().replace(/\.\d+/, "") };
       await pause(REOPEN_AFTER, signal);

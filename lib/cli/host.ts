@@ -9,6 +9,8 @@ export type Host = {
   stderr(text: string): void;
   /** How many characters still wait for their reader. */
   unwritten(): number;
+  /** Resolves once nothing is waiting. */
+  written(): Promise<void>;
   /** Fills the buffer's start and gives the count, or null at the end of input. */
   readStdin(buffer: Uint8Array): Promise<number | null>;
   stdinIsTerminal: boolean;

@@ -28,6 +28,7 @@ export async function runProcess({ nohup = false } = {}): Promise<never> {
     stdout: (text) => queue.add("stdout", text),
     stderr: (text) => queue.add("stderr", text),
     unwritten: () => queue.size,
+    written: () => queue.drained(),
     readStdin: runtime.readStdin,
     stdinIsTerminal: runtime.isTerminal("stdin"),
     terminal: runtime.isTerminal("stdout") ? { size: terminalSize } : undefined,

@@ -8,7 +8,7 @@ import type { Flags } from "./flags/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 import { declaredSettings } from "./settings.ts";
 
-/** How many characters may wait for a stalled reader before logs that have no end are left out. */
+/** How many characters may wait for a stalled reader before a deploy, which cannot wait, leaves out logs. */
 const LOG_BACKLOG = 16 * 1024 * 1024;
 
 /** Prints a workflow's events in the way that `--progress` asks for. */
@@ -18,7 +18,6 @@ export function eventPrinter(
 ): Emit {
   const mode = flags.string("progress") as ProgressMode;
   const printer = new ProgressPrinter(output, { mode, serverWarnings: flags.bool("warnings"), ...options });
-  const endless = line.command.writes || flags.has("follow") && flags.bool("follow");
   let skipped = 0;
   function reportSkipped(): void {
     if (skipped > 0) output.warning(`Skipped ${skipped} log lines, because the output was not being read`);
@@ -26,7 +25,7 @@ export function eventPrinter(
   }
   cleanups.push(() => printer.close(), reportSkipped);
   return (event) => {
-    if (event.type === "log" && endless) {
+    if (event.type === "log" && line.command.writes) {
       if (host.unwritten() > LOG_BACKLOG) return void (skipped += event.text.replace(/\n$/, "").split("\n").length);
       reportSkipped();
     }

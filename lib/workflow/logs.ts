@@ -5,13 +5,13 @@ import { KIND } from "../plan/kinds.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { KappError } from "../resource/errors.ts";
 import { findObjects } from "../app/search.ts";
-import { containerNames, LogFollower, relayLog } from "../apply/pod_logs.ts";
+import { containerNames, LogFollower, type LogSink, relayLog } from "../apply/pod_logs.ts";
 import { learnSecrets, readingApp } from "./inspect.ts";
 import type { ReadOptions } from "./types.ts";
 
 const CONCURRENCY = 32;
 
-export type LogsOptions = ReadOptions & {
+export type LogsOptions = ReadOptions & Pick<LogSink, "whenRead"> & {
   /** Streams until the signal aborts, and picks up new pods. */
   follow?: boolean;
   /** How many of each container's last lines. Absent or negative means all. */
@@ -26,7 +26,7 @@ export type LogsOptions = ReadOptions & {
 
 /** Emits the logs of an app's pods as `log` and `log-stream` events. */
 export function streamLogs(connection: Cluster, options: LogsOptions): Promise<void> {
-  const { follow, lines = -1, podName, containerNames: patterns = [], previous } = options;
+  const { follow, lines = -1, podName, containerNames: patterns = [], previous, whenRead } = options;
   const tailLines = lines < 0 ? undefined : lines;
   const choose = (pod: Resource): string[] =>
     containerNames(pod).filter((name) =>
@@ -46,7 +46,7 @@ export function streamLogs(connection: Cluster, options: LogsOptions): Promise<v
       await mapLimited(
         sources,
         CONCURRENCY,
-        ({ pod, container }) => relayLog(cluster, pod, { container, tailLines, previous, emit, signal }),
+        ({ pod, container }) => relayLog(cluster, pod, { container, tailLines, previous, emit, whenRead, signal }),
       );
       return;
     }
@@ -56,6 +56,7 @@ export function streamLogs(connection: Cluster, options: LogsOptions): Promise<v
       choose,
       tailLines,
       emit,
+      whenRead,
       signal,
     });
     while (!pods.failure && !signal.aborted) await pause(1000, signal).catch(() => {});

@@ -5,6 +5,9 @@ import type { Invocation } from "../invocation.ts";
 import { eventPrinter } from "../reporting.ts";
 import { appOf } from "../settings.ts";
 
+/** How many characters may wait for a slow reader before the logs wait too. */
+const BACKLOG = 1024 * 1024;
+
 export async function runLogs(invocation: Invocation): Promise<void> {
   const { flags, host } = invocation;
   const follow = flags.bool("follow");
@@ -21,6 +24,7 @@ export async function runLogs(invocation: Invocation): Promise<void> {
       podName: flags.string("pod-name") || undefined,
       containerNames: flags.list("container-name"),
       onEvent: eventPrinter(invocation, { logPrefix: "", containerTag: flags.bool("container-tag") }),
+      whenRead: () => host.unwritten() > BACKLOG ? host.written() : undefined,
       signal: AbortSignal.any([host.signal, host.unread]),
     });
   } catch (error) {

@@ -12,6 +12,7 @@ export async function runInProcess(args: string[], { env = {}, stdin = "", termi
     stdout: (text) => void (printed.stdout += text),
     stderr: (text) => void (printed.stderr += text),
     unwritten: () => 0,
+    written: () => Promise.resolve(),
     readStdin(buffer) {
       const chunk = input.subarray(0, buffer.length);
       input = input.subarray(chunk.length);

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { eventPrinter } from "../../../lib/cli/reporting.ts";
+import { relayLog } from "../../../lib/apply/pod_logs.ts";
 import { flagsOf } from "../../../lib/cli/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
 import { commandLineLayer, Flags } from "../../../lib/cli/flags/resolve.ts";
@@ -57,14 +58,14 @@ async function logsToLateReader(args) {
   return { held, lines: read.stdout.split("\n").length - 1, stderr: read.stderr };
 }
 
-Deno.test("followed logs hold a bounded backlog for a stalled reader, and count what they skip", async () => {
-  const { held, lines, stderr } = await logsToLateReader(["logs", "-f"]);
+Deno.test("a deploy's logs hold a bounded backlog for a stalled reader, and count what they skip", async () => {
+  const { held, lines, stderr } = await logsToLateReader(["deploy"]);
   assert.ok(held < 17_000_000, `${held}`);
   assert.equal(stderr, `kapp: Warning: Skipped ${400 - lines} log lines, because the output was not being read\n`);
 });
 
-Deno.test("logs that are not followed reach a stalled reader whole", async () => {
-  const { lines, stderr } = await logsToLateReader(["logs"]);
+Deno.test("followed logs reach a stalled reader whole", async () => {
+  const { lines, stderr } = await logsToLateReader(["logs", "-f"]);
   assert.deepEqual([lines, stderr], [400, ""]);
 });
 
@@ -90,4 +91,13 @@ Deno.test("output into a full non-blocking pipe is neither repeated nor lost", a
   } finally {
     Deno.removeSync(cwd, { recursive: true });
   }
+});
+
+Deno.test("a log is read no further while its reader is behind", async () => {
+  const steps = [];
+  const cluster = { logs: () => ReadableStream.from(["one", "two"]) };
+  const pod = { metadata: { name: "web" }, status: { containerStatuses: [{ name: "main", state: { running: {} } }] } };
+  const whenRead = () => new Promise((resolve) => setTimeout(resolve)).then(() => void steps.push("read"));
+  await relayLog(cluster, pod, { container: "main", whenRead, emit: ({ text }) => text && steps.push(text) });
+  assert.deepEqual(steps, ["one", "read", "two", "read"]);
 });
