@@ -44,10 +44,13 @@ async function open(t, { folder, name }) {
   return { app: appOf(t, { name, env: { KAPP_NAMESPACE: home } }), api, create, items, owned, manifests };
 }
 
-async function takeOver({ app, api, create, items, owned, manifests }, { folder, deletes, exact, changes = [] }) {
+/** Puts the recorded objects in the cluster. */
+async function restore({ app, create, items, manifests }) {
   for (const item of items) await create(item);
   await until("all is ready", async () => (await app.plan(manifests)).rows.every(({ op }) => op));
+}
 
+async function takeOver({ app, api, owned, manifests }, { folder, deletes, exact, changes = [] }) {
   for (const flags of [[], ["--compat"]]) assert.deepEqual((await app.plan(manifests, ...flags)).changes, changes);
   assert.deepEqual((await app.plan(manifests, "--diff-against-last-applied=false")).changes, changes);
   const { rows } = await app.plan(manifests, "--diff-against-last-applied=false", "--compat");
@@ -125,6 +128,7 @@ clusterTest("apps that Carvel kapp deployed are taken over, and can be handed ba
   await Promise.all(FIXTURES.map((fixture) => {
     async function fn() {
       const opened = await open(t, fixture);
+      await restore(opened);
       await takeOver(opened, fixture);
       for (const flags of [[], ["--compat"]]) await handBack(opened, { ...fixture, flags });
     }
@@ -135,8 +139,9 @@ clusterTest("apps that Carvel kapp deployed are taken over, and can be handed ba
 if (!isAtLeast(testedKubernetes(), RECORDED_ON)) {
   clusterTest("apps whose hashes come from another version of Kubernetes show only their real changes", async (t) => {
     await Promise.all(FIXTURES.map(async ({ changes = [], ...fixture }) => {
-      const { app, create, items, manifests } = await open(t, fixture);
-      for (const item of items) await create(item);
+      const opened = await open(t, fixture);
+      const { app, manifests } = opened;
+      await restore(opened);
       assert.deepEqual((await app.plan(manifests)).changes, changes);
       await app.deploy(manifests);
       await app.unchanged(manifests, "--compat");
