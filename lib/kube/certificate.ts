@@ -1,5 +1,5 @@
 import type { Buffer } from "node:buffer";
-import { constants, verify, X509Certificate } from "node:crypto";
+import { constants, createHash, verify, X509Certificate } from "node:crypto";
 
 /** An X.509 certificate (RFC 5280), with the parts that `node:crypto` does not give alike on Deno and Node. */
 export type Certificate = {
@@ -12,7 +12,7 @@ export type Certificate = {
   hostNames: string[];
   maySignCertificates: boolean;
   mayServe: boolean;
-  isSignedBy(issuer: Certificate): boolean;
+  isSignedBy(issuer: Certificate): Promise<boolean>;
 };
 
 type Element = { tag: number; encoded: Buffer; content: Buffer; children: Element[] };
@@ -69,22 +69,30 @@ export function readCertificate(der: Buffer): Certificate {
     hostNames: altNames.filter(({ tag }) => tag === DNS_NAME).map(({ content }) => content.toString().toLowerCase()),
     maySignCertificates: !isVersion3 || (x509.ca && (!usage || (usage.content[1] & KEY_CERT_SIGN) !== 0)),
     mayServe: purposes?.some(({ content }) => SERVER_PURPOSES.includes(content.toString("hex"))) ?? true,
-    isSignedBy: (parent) => parent.subject.equals(issuer.content) && holds(signature, { signed, algorithm, parent }),
+    isSignedBy: async (parent) =>
+      parent.subject.equals(issuer.content) && await holds(signature, { signed, algorithm, parent }),
   };
 }
 
 /** Deno's own `X509Certificate.verify` knows neither RSA-PSS nor P-521. */
-function holds(
+async function holds(
   signature: Element,
   { signed, algorithm, parent }: { signed: Element; algorithm: Element; parent: Certificate },
-): boolean {
+): Promise<boolean> {
   try {
     const [id, parameters] = algorithm.children;
     const isPss = id.content.toString("hex") === RSA_PSS;
     const hash = HASHES[(isPss ? parameters.children[0].children[0].children[0] : id).content.toString("hex")];
     const padding = isPss && { padding: constants.RSA_PKCS1_PSS_PADDING, saltLength: constants.RSA_PSS_SALTLEN_DIGEST };
-    const key = { key: parent.x509.publicKey, ...padding };
-    return hash !== undefined && verify(hash, signed.encoded, key, signature.content.subarray(1));
+    const [key, bytes] = [parent.x509.publicKey, signature.content.subarray(1)];
+    if (hash === "sha256" && key.asymmetricKeyDetails?.namedCurve === "secp521r1") {
+      // OpenSSL signs so by default, and Deno's `verify` rejects a hash that is this short for the curve.
+      const { p521 } = await import("npm:@noble/curves@2.5.1/nist.js");
+      const point = elementsOf(key.export({ type: "spki", format: "der" }))[0].children[1].content.subarray(1);
+      const digest = createHash(hash).update(signed.encoded).digest();
+      return p521.verify(bytes, digest, point, { format: "der", prehash: false, lowS: false });
+    }
+    return hash !== undefined && verify(hash, signed.encoded, { key, ...padding }, bytes);
   } catch {
     // The algorithm does not fit the key.
     return false;

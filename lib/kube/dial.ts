@@ -52,7 +52,7 @@ export async function dial(
   // The only TLS handshake in kapp. Nothing is written to the socket until the server has passed.
   const secure = async (expected: Expectation & { insecure?: boolean }, options: tls.ConnectionOptions) => {
     const socket = await layer(tls.connect({ ...options, ...verifying(expected) }), "secureConnect");
-    const reason = expected.insecure ? undefined : reasonToDistrust(socket, expected);
+    const reason = expected.insecure ? undefined : await reasonToDistrust(socket, expected);
     if (reason) throw new WireError("untrusted", `TLS: ${reason}`);
     return socket;
   };

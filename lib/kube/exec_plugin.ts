@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { spawn } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { InputError, KappError } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
@@ -72,8 +72,9 @@ function locate(command: string, { PATH = "" }: Env): string {
 
 function isProgram(path: string): boolean {
   try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
+    // Deno's `access` would need one more permission.
+    const stats = statSync(path);
+    return stats.isFile() && (stats.mode & 0o111) !== 0;
   } catch {
     return false;
   }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { isIP } from "node:net";
-import type { DetailedPeerCertificate, TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import { type Certificate, readCertificate } from "./certificate.ts";
 
 /** Whom a server must prove to be. `authorities` are PEM texts, each with any number of certificates. */
@@ -19,7 +19,10 @@ const UNKNOWN_AUTHORITY = "the certificate is signed by an unknown authority";
  * checked here, by kubectl's rules. The runtime must still agree, since it also checks name constraints, path lengths
  * and the strength of algorithms.
  */
-export function reasonToDistrust(socket: TLSSocket, { host, authorities }: Expectation): string | undefined {
+export async function reasonToDistrust(
+  socket: TLSSocket,
+  { host, authorities }: Expectation,
+): Promise<string | undefined> {
   const [first, ...others] = presentedBy(socket);
   const [leaf] = readable(first ? [first] : []);
   if (!leaf) return "the certificate is damaged: it is not in the DER encoding of X.509";
@@ -32,16 +35,23 @@ export function reasonToDistrust(socket: TLSSocket, { host, authorities }: Expec
     .map(([, base64]) => Buffer.from(base64, "base64"));
   if (trusted.some((der) => der.equals(first))) return undefined;
   const intermediates = new Set(readable(others).filter(({ isVersion3 }) => isVersion3));
-  return chainProblem(leaf, { trusted, intermediates }) ??
+  return await chainProblem(leaf, { trusted, intermediates }) ??
     (socket.authorized ? undefined : `the certificate's chain is not acceptable (${socket.authorizationError})`);
 }
 
-/** The server's own certificate comes first. */
+/**
+ * The server's own certificate comes first. Deno links all that were sent from `getPeerCertificate`, and Node from
+ * `getPeerX509Certificate`. Only the first gives the leaf's bytes exactly as they came.
+ */
 function presentedBy(socket: TLSSocket): Buffer[] {
-  const chain = new Set<DetailedPeerCertificate>();
-  let link = socket.getPeerCertificate(true);
-  for (; link?.raw && !chain.has(link) && chain.size < MAX_PRESENTED; link = link.issuerCertificate) chain.add(link);
-  return [...chain].map(({ raw }) => Buffer.from(raw));
+  type Link = { raw?: Buffer; issuerCertificate?: Link };
+  const linked = (link: Link | undefined): Buffer[] => {
+    const chain = new Set<Link>();
+    for (; link?.raw && !chain.has(link) && chain.size < MAX_PRESENTED; link = link.issuerCertificate) chain.add(link);
+    return [...chain].map(({ raw }) => Buffer.from(raw!));
+  };
+  const chain = linked(socket.getPeerCertificate(true));
+  return chain.length === 0 ? [] : [...chain, ...linked(socket.getPeerX509Certificate()).slice(1)];
 }
 
 function readable(encoded: readonly Buffer[]): Certificate[] {
@@ -76,20 +86,20 @@ function nameProblem({ x509, hostNames }: Certificate, host: string): string | u
 }
 
 /** Looks for a path of signatures up to a trusted authority. Each intermediate is followed once at most. */
-function chainProblem(
+async function chainProblem(
   child: Certificate,
   { trusted, intermediates }: { trusted: Buffer[]; intermediates: Set<Certificate> },
-): string | undefined {
+): Promise<string | undefined> {
   // A system trusts hundreds of authorities, so only those that hold the issuer's name are parsed.
   const roots = readable(trusted.filter((der) => der.includes(child.issuer)));
   let problem: string | undefined = UNKNOWN_AUTHORITY;
   for (const parent of [...roots, ...intermediates]) {
     const isRoot = roots.includes(parent);
-    if (!child.isSignedBy(parent) || !(isRoot || intermediates.delete(parent))) continue;
+    if (!await child.isSignedBy(parent) || !(isRoot || intermediates.delete(parent))) continue;
     problem = parent.maySignCertificates
       ? dateProblem(parent, "the certificate of its authority")
       : "the certificate is signed by one that is not an authority";
-    if (!isRoot) problem ??= chainProblem(parent, { trusted, intermediates });
+    if (!isRoot) problem ??= await chainProblem(parent, { trusted, intermediates });
     if (!problem) break;
   }
   return problem;

@@ -64,12 +64,7 @@ export async function findTarget(options: TargetOptions): Promise<Target> {
 
 function contextTarget(config: Kubeconfig, name: string): Target {
   const context = config.contexts.get(name);
-  if (!context) {
-    const names = [...config.contexts.keys()].join(", ");
-    throw new InputError(`context "${name}" does not exist`, {
-      hint: names ? `The contexts are: ${names}` : undefined,
-    });
-  }
+  if (!context) throw new InputError(`context "${name}" does not exist`);
   const cluster = config.clusters.get(context.cluster ?? "");
   if (!cluster) {
     throw new InputError(

@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import tls from "node:tls";
 import { InputError } from "../resource/errors.ts";
 import { type Env, readOptional } from "./files.ts";
+import { isPermitted } from "./process_access.ts";
 import { PEM_CERTIFICATE } from "./server_trust.ts";
 
 /** Where Debian, Red Hat, SUSE, and Alpine and macOS keep their authorities. */
@@ -34,9 +35,6 @@ export async function systemAuthorities(env: Env): Promise<string[]> {
 
 /** Deno gives these only under `--allow-sys=ca`. Node has had the function only since 22.15. */
 function runtimeAuthorities(): string[] {
-  try {
-    return [...tls.getCACertificates?.("system") ?? [], ...tls.rootCertificates];
-  } catch {
-    return [];
-  }
+  if (!isPermitted({ name: "sys", kind: "ca" })) return [];
+  return [...tls.getCACertificates?.("system") ?? [], ...tls.rootCertificates];
 }

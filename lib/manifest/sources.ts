@@ -16,7 +16,7 @@ export type Source = {
 };
 
 export type SourceOptions = {
-  /** Names the proxies and authorities for URLs. */
+  /** Names the proxies and authorities for URLs, over those of the process. */
   env: Record<string, string | undefined>;
   stdin?: () => AsyncIterable<Uint8Array>;
   /** Skips `*.ejson` files in directories, as Carvel kapp does. */

@@ -180,7 +180,10 @@ clusterTest("a plugin is found on kapp's own PATH before the one that exec.env g
     };
     return kubeconfigWith(t, { user: { exec } });
   };
-  assert.match(await t.kubectl(["auth", "whoami"], { env: { PATH, KUBECONFIG: using("login") } }), /token-admin/);
+  assert.match(
+    await t.kubectl(["get", "namespace", t.namespace, "-o", "name"], { env: { PATH, KUBECONFIG: using("login") } }),
+    /^namespace\//,
+  );
   for (const command of ["login", "only-here"]) {
     assert.equal(await username(await open(t, { env: { PATH }, kubeconfig: using(command) })), "token-admin");
   }

@@ -76,12 +76,17 @@ const accepted = {
   "a P-384 authority that signs with SHA-256": await underOwnRoot(curve("P-384", "SHA-256")),
   "a P-256 authority that signs with SHA-384": await underOwnRoot(curve("P-256", "SHA-384")),
   "a P-521 authority": await underOwnRoot(curve("P-521", "SHA-512")),
+  "a P-521 authority that signs with SHA-256": await underOwnRoot(curve("P-521", "SHA-256")),
   "an Ed25519 authority": await underOwnRoot({ algorithm: { name: "Ed25519" } }),
 };
 
 const refused = {
   "a wrong signer of the right name": [{ chain: [await leaf({ by: namesake })] }, /unknown authority/],
   "a wrong signer that is sent along": [{ chain: [await leaf({ by: namesake }), namesake] }, /unknown authority/],
+  "a wrong P-521 signer": [
+    { ...await underOwnRoot(curve("P-521", "SHA-256")), trust: (await underOwnRoot(curve("P-521", "SHA-256"))).trust },
+    /unknown authority/,
+  ],
   "version 1 from a wrong signer": [{ chain: [version1(good, namesake)] }, /version before 3/],
   "version 1 from the right signer": [{ chain: [version1(good, root)] }, /version before 3/],
   "a forged intermediate of version 1": [

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import net from "node:net";
 import { gzipSync } from "node:zlib";
 import { configMap, load, refusal } from "./loading.ts";
 
@@ -64,7 +66,9 @@ Deno.test("a body that is cut short is not taken for the whole file", async () =
 });
 
 Deno.test("a compressed body is unpacked", async () => {
-  await using server = serve(() => new Response(gzipSync(configMap("a")), { headers: { "content-encoding": "gzip" } }));
+  await using server = serve(() =>
+    new Response(gzipSync(configMap("a")), { headers: { "content-encoding": "GZIP", "policy": "x".repeat(20_000) } })
+  );
   assert.deepEqual((await load([`http://${server.host}/`])).names, ["a"]);
 });
 
@@ -77,5 +81,23 @@ Deno.test("a proxy is asked for a plain URL without a tunnel", async () => {
   for (const variable of ["HTTP_PROXY", "ALL_PROXY"]) {
     const { names } = await load(["http://files.test/a.yml"], { env: { [variable]: `http://me:pw@${proxy.host}` } });
     assert.deepEqual([names, seen.pop()], [["a"], ["GET", "http://files.test/a.yml", `Basic ${btoa("me:pw")}`]]);
+  }
+});
+
+Deno.test("a body of no stated length is whole after a close, and not after a reset", async () => {
+  const server = net.createServer((socket) =>
+    socket.once("data", (request) =>
+      socket.write(`HTTP/1.0 200 OK\r\n\r\n${configMap("a")}`, () => {
+        if (request.includes("reset")) setTimeout(() => socket.resetAndDestroy(), 50);
+        else socket.end();
+      }))
+  );
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const url = `http://127.0.0.1:${server.address().port}`;
+  try {
+    assert.deepEqual((await load([`${url}/whole`])).names, ["a"]);
+    assert.match(await refusal([`${url}/reset`]), /connection reset$/);
+  } finally {
+    server.close();
   }
 });
