@@ -33,11 +33,12 @@ export function withRe2Matches(environment: Environment, warn: (warning: string)
 
   function expand({ ast, receiver, args }: Call) {
     const operands = receiver ? [receiver, ...args] : args;
-    // A written pattern gets its warning before anything is deployed.
-    if (operands[1].op === "value" && typeof operands[1].args === "string") regexOf(operands[1].args);
+    // A written pattern gets its warning or its refusal before anything is deployed.
+    const written = operands[1].op === "value" && typeof operands[1].args === "string" && regexOf(operands[1].args);
     return {
       async: false,
       typeCheck(checker: Checker, _macro: unknown, scope: unknown) {
+        if (written instanceof InputError) throw checker.createError("invalid_regex", written.message, operands[1]);
         const types = operands.map((operand) => checker.check(operand, scope));
         if (types.every(({ kind, name }) => kind === "dyn" || name === "string")) return checker.getType("bool");
         throw checker.createError("no_matching_overload", NEEDS_STRINGS, ast);

@@ -40,12 +40,11 @@ export type JudgeOptions = {
   warn?: (text: string) => void;
 };
 
-/** Loads the evaluator only if there is CEL to evaluate, and RE2 only if that CEL may hold a pattern. */
+/** Loads the evaluator only if there is CEL to evaluate. RE2 comes with it, since a live object may bring a pattern. */
 async function celCompiler({ config, resources, warn }: JudgeOptions): Promise<Compile | undefined> {
   const rules = [...config.waitRules.map(({ cel }) => cel), ...resources.map(possibleCel)].filter((rule) => rule);
   if (rules.length === 0) return undefined;
-  if (rules.some((rule) => rule === "unknown" || JSON.stringify(rule).includes("matches"))) await loadRegexEngine();
-  const { compile } = await import("./cel.ts");
+  const [{ compile }] = await Promise.all([import("./cel.ts"), loadRegexEngine()]);
   return (source, type, place) => compile(source, type, (warning) => warn?.(`The CEL in ${place} ${warning}`));
 }
 

@@ -25,8 +25,20 @@ function respell(token: string, quoted?: string, escaped?: string): string {
   return literal ?? RESPELLED[token] ?? token.replace(/(?<=^\\[pP])\w/, "{$&}");
 }
 
+const ESCAPE_OR_CLASS = /\\.|\[((?:\\.|\[:\w+:\]|[^\]\\])*)\]/gs;
+
+/** A pattern in CEL is otherwise JavaScript's own, in which `\A` is a letter and a bare `[:alpha:]` is a set of five. */
+function respellPosixClasses(source: string): string {
+  return source.replace(
+    ESCAPE_OR_CLASS,
+    (token, members?: string) =>
+      members ? `[${members.replace(/\\.|\[:\w+:\]/gs, (name) => name[0] === "[" && RESPELLED[name] || name)}]` : token,
+  );
+}
+
 export function javaScriptRegex(pattern: string, usage: Usage): RegExp {
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const source = pattern.slice(prefix.length);
-  return usage === "cel" ? new RegExp(source, flags) : new RegExp(source.replace(TOKEN, respell), `u${flags}`);
+  if (usage === "cel") return new RegExp(respellPosixClasses(source), flags);
+  return new RegExp(source.replace(TOKEN, respell), `u${flags}`);
 }

@@ -20,8 +20,8 @@ const cases = [
   ["self.status.long.matches('^(a+)+$')", "waiting"],
   ["self.status.absent.matches('a')", "waiting"],
   ["self.status.count.matches('a')", "error"],
-  ["self.status.phase.matches('(')", "error"],
-  ["self.status.phase.matches('(') || true", "ready"],
+  ["self.status.phase.matches('(' + '')", "error"],
+  ["self.status.phase.matches('(' + '') || true", "ready"],
 ];
 for (const [source, state] of cases) {
   Deno.test(`${source} is ${state}`, async () => {
@@ -31,6 +31,15 @@ for (const [source, state] of cases) {
 
 Deno.test("matches() of what cannot be a string is refused", async () => {
   await assert.rejects(judged("[1].matches('a')"), /takes two strings/);
+});
+
+Deno.test("an invalid written pattern is refused before any verdict", async () => {
+  await assert.rejects(judged("self.status.phase.matches('(')"), /ready-when.*Invalid regex '\('/);
+});
+
+Deno.test("POSIX classes work beside a lookahead, and only inside brackets", async () => {
+  assert.equal((await judged("self.status.phase.matches('^(?!x)[[:upper:]][_[:lower:]]+$')")).state, "ready");
+  assert.equal((await judged("'p'.matches('^(?!x)[:alpha:]$')")).state, "ready");
 });
 
 Deno.test("a lookahead gets a warning that names its place, before any verdict if it is written out", async () => {
