@@ -1,9 +1,9 @@
 // What else the deletion of a Namespace or a CustomResourceDefinition would take with it.
 import { listSome, sortedUnique } from "../resource/collections.ts";
-import { dashList, inContext } from "../resource/errors.ts";
-import { textField } from "../resource/fields.ts";
+import { dashList, KappError, messageOf } from "../resource/errors.ts";
+import { mapsField, textField } from "../resource/fields.ts";
 import { LABEL, OURS } from "../resource/names.ts";
-import { describe, groupKind, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
+import { describe, groupKind, groupOf, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
 import type { Emit } from "../plan/events.ts";
 import { isOwned } from "../plan/identity.ts";
@@ -13,11 +13,12 @@ import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { CONFIG_MAP, CUSTOM_RESOURCE_DEFINITION } from "../kube/known_types.ts";
+import { StatusForListError } from "../kube/list.ts";
 import { type App, appsByLabel, describeApp } from "./app.ts";
 import { OwnershipError } from "./errors.ts";
-import { describeListing, isAboutKind, wasRemoved } from "./failed_list.ts";
+import { describeListing, isAboutKind, isNoSuchList, wasRemoved } from "./failed_list.ts";
 import { knownNamespaces } from "./footprint.ts";
-import { plainName, usedKinds } from "./record.ts";
+import { type AppRecord, plainName, usedKinds, usedVersions } from "./record.ts";
 import { searchableTypes } from "./search.ts";
 
 export type CascadeScope = CallOptions & {
@@ -53,13 +54,25 @@ export async function checkCascades(
   const allApps = (): ReturnType<typeof appsByLabel> =>
     listing ??= appsByLabel(cluster, { namespaces, signal: scope.signal });
 
-  /** Whether an app may have something of this kind in the container. Any ConfigMap may be an app's record. */
-  const matters = async (type: ResourceType, container: ResourceRef): Promise<boolean> => {
-    if (groupKind(container) === KIND.crd || groupKind(type) === groupKind(CONFIG_MAP)) return true;
-    const { records, complete } = await allApps();
-    const residents = records.filter((record) => knownNamespaces(record).includes(container.name));
-    return (!complete && isBuiltIn(type)) ||
-      residents.some(({ spec }) => usedKinds(spec)?.includes(groupKind(type)) ?? isBuiltIn(type));
+  const residentsOf = async ({ name }: ResourceRef): Promise<AppRecord[]> =>
+    (await allApps()).records.filter((record) => knownNamespaces(record).includes(name));
+
+  /** Whether a failed list may hide something that must not go. Any ConfigMap may be an app's record. */
+  const matters = async ({ type, error }: Failure, container: ResourceRef): Promise<boolean> => {
+    const storesNothing = isNoSuchList(error) || error instanceof StatusForListError;
+    if (!storesNothing || groupKind(container) === KIND.crd || groupKind(type) === groupKind(CONFIG_MAP)) return true;
+    return (!(await allApps()).complete && isBuiltIn(type)) ||
+      (await residentsOf(container)).some(({ spec }) => usedKinds(spec)?.includes(groupKind(type)) ?? isBuiltIn(type));
+  };
+
+  /** Whether an API that is down serves the CRD itself, or a kind that another app may have in the namespace. */
+  const outageMatters = async (apiVersion: string, container: ResourceRef): Promise<boolean> => {
+    if (groupKind(container) === KIND.crd) return true;
+    const discovery = await cluster.discover({ signal: scope.signal });
+    const hidden = (kind: string): boolean => kind.startsWith(`${groupOf(apiVersion)}/`) && !discovery.preferred(kind);
+    return (await residentsOf(container)).some(({ object, spec }) =>
+      !ourRecords.has(object.metadata.uid) && (usedKinds(spec)?.some(hidden) ?? usedVersions(spec).includes(apiVersion))
+    );
   };
 
   /** Whose it is, if it must not go; `null` if it goes as intended; undefined for a bystander. */
@@ -86,10 +99,15 @@ export async function checkCascades(
   };
 
   const problems: string[] = [];
-  for (const [index, { objects, unlisted, failures }] of contents.entries()) {
+  for (const [index, { objects, unlisted, failures, broken }] of contents.entries()) {
     const deleting = `Deleting ${describe(containers[index])}`;
-    for (const { type, error } of scope.allow ? [] : failures) {
-      if (await matters(type, containers[index])) throw inContext(`${deleting}: ${describeListing(type)}`, error);
+    for (const failure of scope.allow ? [] : failures) {
+      if (!await matters(failure, containers[index])) continue;
+      throw unseenContents(`${deleting}: ${describeListing(failure.type)}: ${messageOf(failure.error)}`, failure.error);
+    }
+    for (const apiVersion of scope.allow ? [] : broken) {
+      if (!await outageMatters(apiVersion, containers[index])) continue;
+      throw unseenContents(`${deleting}: The API '${apiVersion}' is unavailable, so its objects cannot be listed`);
     }
     const bystanders: string[] = [];
     for (const object of objects) {
@@ -112,27 +130,38 @@ export async function checkCascades(
   });
 }
 
+function unseenContents(message: string, cause?: unknown): KappError {
+  const hint = "Another app's objects might go with it. Repair that API, or pass --dangerous-allow-cascade to delete " +
+    "them unseen.";
+  return new KappError(message, { hint, cause });
+}
+
 /** What Kubernetes puts in every namespace. */
 function isFurniture({ kind, metadata: { name } }: Resource): boolean {
   return (kind === "ServiceAccount" && name === "default") || (kind === "ConfigMap" && name === "kube-root-ca.crt");
 }
+
+type Failure = { type: ResourceType; error: unknown };
 
 type Contents = {
   objects: Resource[];
   /** The kinds and APIs that could not be listed. */
   unlisted: string[];
   /** Those of the kinds for which the cause was not a lack of rights. */
-  failures: { type: ResourceType; error: unknown }[];
+  failures: Failure[];
+  /** The API versions that discovery shows to be down, and that may have objects in the container. */
+  broken: readonly string[];
 };
 
 async function contentsOf(
   cluster: Cluster,
   container: ResourceRef,
-  { signal }: CallOptions,
+  { signal, allow }: CascadeScope,
 ): Promise<Contents> {
   const discovery = await cluster.discover({ signal });
   const unlisted: string[] = [];
   let types: ResourceType[];
+  let broken = discovery.broken;
   const namespace = groupKind(container) === KIND.namespace ? container.name : undefined;
   if (namespace) {
     types = searchableTypes(discovery).filter((type) => type.namespaced && type.verbs.includes("delete"));
@@ -142,14 +171,16 @@ async function contentsOf(
     const type = discovery.preferred(`${textField(spec, "group")}/${textField(spec, "names", "kind")}`);
     types = type ? [type] : [];
     if (spec && !type) unlisted.push(container.name);
+    const versions = mapsField(spec, "versions").map(({ name }) => `${textField(spec, "group")}/${name}`);
+    broken = type ? [] : broken.filter((version) => versions.includes(version));
   }
-  const failures: Contents["failures"] = [];
+  const failures: Failure[] = [];
   const lists = await Promise.all(types.map(async (type) => {
     try {
       return (await cluster.list(type, {
         namespace,
         metadataOnly: true,
-        optional: Boolean(namespace) && !isBuiltIn(type),
+        optional: allow && !isBuiltIn(type),
         signal,
       })).items;
     } catch (error) {
@@ -161,5 +192,5 @@ async function contentsOf(
       return [];
     }
   }));
-  return { objects: lists.flat(), unlisted: sortedUnique(unlisted), failures };
+  return { objects: lists.flat(), unlisted: sortedUnique(unlisted), failures, broken };
 }

@@ -4,7 +4,8 @@ import { messageOf } from "../resource/errors.ts";
 import { groupKind } from "../resource/resource.ts";
 import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
-import { ConnectionError, isApiError } from "../kube/errors.ts";
+import { isApiError } from "../kube/errors.ts";
+import { UnansweredError } from "../kube/requester.ts";
 import { OddAnswerError } from "../kube/status.ts";
 
 /** The pauses before each look at discovery, which lags a moment behind the removal of a kind. */
@@ -13,9 +14,13 @@ const REMOVAL_PATIENCE = [0, 250, 750];
 /** Second looks at discovery share their requests, and leave alone the discovery that the run works with. */
 const secondViews = new WeakMap<Cluster, Cluster>();
 
-/** Whether the failure may concern this kind alone. An interrupt does not, nor the API server refusing the credentials. */
+/**
+ * Whether the failure may concern this kind alone. An interrupt does not, nor kapp's closing of the connection, nor an
+ * API server that cannot be reached or refuses the credentials.
+ */
 export function isAboutKind(error: unknown, type: ResourceType): boolean {
-  return isApiError(error) ? error.code !== 401 || !isBuiltIn(type) : error instanceof ConnectionError;
+  if (isApiError(error)) return error.code !== 401 || !isBuiltIn(type);
+  return error instanceof OddAnswerError || error instanceof UnansweredError;
 }
 
 /** Whether the server says that there is no such list, as it does for a kind that has just been removed. */

@@ -8,6 +8,7 @@ import type { SearchSettings } from "../plan/settings.ts";
 import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, Listing, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
+import { UnansweredError } from "../kube/requester.ts";
 import type { App } from "./app.ts";
 import { unavailableError, warnUnavailable } from "./broken_apis.ts";
 import {
@@ -19,6 +20,7 @@ import {
   wasRemoved,
 } from "./failed_list.ts";
 import type { Reach } from "./reach.ts";
+import { onlyStragglersLeft } from "./stragglers.ts";
 
 /** Lists that were asked for ahead of need, by all that identifies them. */
 export type ListMemo = Map<string, Promise<Listing | undefined>>;
@@ -50,6 +52,8 @@ export class Lister {
   readonly searched: Searched[] = [];
   readonly failed = new Set<string>();
   readonly #done = new Set<string>();
+  /** Ends the lists of dispensable kinds. */
+  #impatience = new AbortController();
 
   constructor(readonly cluster: Cluster, readonly scope: Scope) {}
 
@@ -58,9 +62,26 @@ export class Lister {
       !this.#done.has(`${apiVersion} ${kind}`) && this.#done.add(`${apiVersion} ${kind}`)
     );
     const selector = parseSelector(this.scope.app.selector);
-    const lists = await Promise.all(fresh.map((type) => this.#list(type).catch((error) => this.#excuse(type, error))));
+    const impatience = this.#impatience = new AbortController();
+    const pending = { all: fresh.length, needed: fresh.filter((type) => !this.#isDispensable(type)).length };
+    const over = new AbortController();
+    const giveUp = () => impatience.abort(new UnansweredError("it gave no list in time, although other kinds did"));
+    inBackground(onlyStragglersLeft(this.cluster, pending, over.signal).then(giveUp));
+    const lists = await Promise.all(
+      fresh.map((type) =>
+        this.#list(type).catch((error) => this.#excuse(type, error)).finally(() => {
+          pending.all--;
+          if (!this.#isDispensable(type)) pending.needed--;
+        })
+      ),
+    ).finally(() => over.abort());
     // Some aggregated servers ignore the selector.
     return lists.flat().filter((object) => selects(selector, object.metadata.labels));
+  }
+
+  /** Whether it is a custom kind that the app's record shows it not to use. */
+  #isDispensable(type: ResourceType): boolean {
+    return !isBuiltIn(type) && this.scope.uses(type) === false;
   }
 
   async #list(type: ResourceType): Promise<Resource[]> {
@@ -86,7 +107,10 @@ export class Lister {
 
   /** Undefined if the account may not list there. */
   #listIn(type: ResourceType, namespace: string | undefined): Promise<Listing | undefined> {
-    const { app, bodies, signal, memo = new Map() } = this.scope;
+    const { app, bodies, signal: interrupt, memo = new Map() } = this.scope;
+    const signal = this.#isDispensable(type)
+      ? AbortSignal.any([this.#impatience.signal, ...interrupt ? [interrupt] : []])
+      : interrupt;
     const query = {
       namespace,
       labelSelector: app.selector,

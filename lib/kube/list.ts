@@ -5,13 +5,16 @@ import { isApiError } from "./errors.ts";
 import { asResource, withAccept } from "./objects.ts";
 import { collectionPath, query } from "./paths.ts";
 import type { Requester } from "./requester.ts";
-import { isStatus, notKubernetes } from "./status.ts";
+import { isStatus, notKubernetes, OddAnswerError } from "./status.ts";
 
 const PAGE_SIZE = 2000;
 const MAX_RESTARTS = 5;
 const SLOW_LIST = 5000;
 
 export type Warner = { warn: (text: string) => void };
+
+/** The server answered a list with a Status that reports no failure. */
+export class StatusForListError extends OddAnswerError {}
 
 /** Pages shrink fast when the link cannot carry them, and grow back slowly. */
 class PageSize {
@@ -77,6 +80,9 @@ async function readPages(
         signal: options.signal,
         onCut: () => size.cut(),
       }));
+    if (isStatus(page) && page.status !== "Failure" && !token) {
+      throw new StatusForListError(`Expected a list of ${type.plural}, but the server sent a Status`);
+    }
     const found = page.items ?? [];
     const isList = "items" in page || textField(page, "kind")?.endsWith("List");
     if (!isList || isStatus(page) || !Array.isArray(found)) throw notKubernetes(`it sent no list of ${type.plural}`);

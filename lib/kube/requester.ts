@@ -45,6 +45,9 @@ export type RequesterOptions = RateLimit & {
   onWarning?: (text: string) => void;
 };
 
+/** A request reached the server, but its answer kept breaking off or did not come in time. */
+export class UnansweredError extends ConnectionError {}
+
 /** How one sort of answer is read. `read` may throw a `WireError` to have the request repeated. */
 type Reader<T> = { read(answer: Answer): T; streamed?: ExchangeOptions["streamed"] };
 
@@ -212,7 +215,7 @@ export class Requester {
       return new ConnectionError(`Connecting to ${origin}: ${messageOf(error)}`, { hint });
     }
     const message = `${call.method ?? "GET"} ${origin}${this.#prefix}${pathOf(call).split("?")[0]}: ${error.message}`;
-    return call.intent === "write" ? new LostAnswerError(message) : new ConnectionError(message);
+    return call.intent === "write" ? new LostAnswerError(message) : new UnansweredError(message);
   }
 }
 

@@ -155,7 +155,8 @@ clusterTest("no odd answer about a kind that the app does not use is fatal", asy
   const answer = (fault) => proxy.inject({ method: "GET", path: `/apis/${group}/v1/`, fault });
   for (const [name, fault] of Object.entries(ODD_ANSWERS)) {
     const rule = answer(fault);
-    const [inspected, deleted] = await Promise.all([labelled.run("inspect"), app.delete("--diff-run")]);
+    const allow = ["a Status", "405"].includes(name) ? [] : ["--dangerous-allow-cascade"];
+    const [inspected, deleted] = await Promise.all([labelled.run("inspect"), app.delete("--diff-run", ...allow)]);
     assert.deepEqual(inspected.rows.map((row) => row.name), ["settings"], name);
     assert.match(deleted.stderr, /could not be listed: .*Widget/, name);
     rule.remove();
@@ -164,7 +165,7 @@ clusterTest("no odd answer about a kind that the app does not use is fatal", asy
   answer(ODD_ANSWERS["a Status"]);
   rewriteVerbs(proxy, group, () => ["create", "list"]);
   assert.doesNotMatch((await app.run("inspect")).stderr, new RegExp(group), "OpenShift's projectrequests are no news");
-  proxy.inject({ method: "GET", path: /\/limitranges$/, fault: { type: "refuse", status: 400 } });
+  proxy.inject({ method: "GET", path: "/api/v1/limitranges", fault: { type: "refuse", status: 400 } });
   assert.match((await app.delete("--wait=false")).stderr, /Listing limitranges .* failed/);
   assert.equal(await app.record(), undefined);
 });
@@ -189,6 +190,68 @@ clusterTest("an odd answer about a kind that an app uses is never taken for an e
     rule.remove();
   }
   assert.ok(await app.record() && await apiOf(t).get(lodger));
+});
+
+clusterTest("a namespace is kept when a failed list may hide a label: app's objects", async (t) => {
+  const { group, proxy, env, app } = await withWidgets(t);
+  await app.once([namespace(await otherNamespace(t, { absent: true }))]);
+  for (const name of ["400", "a web page", "a gateway's 404"]) {
+    const rule = proxy.inject({ method: "GET", path: `/apis/${group}/v1/`, fault: ODD_ANSWERS[name] });
+    const { code, text } = await kapp(t, ["delete", "-y", "-a", "shop"], { env });
+    assert.equal(code, 1, name);
+    assert.match(text, /Deleting namespace.*Listing widgets[^]*--dangerous-allow-cascade/, name);
+    rule.remove();
+  }
+});
+
+clusterTest("an API that is down keeps its CRD, and a namespace where another app uses it", async (t) => {
+  const { crd, group, widget, proxy, env } = await withWidgets(t);
+  const shared = await otherNamespace(t, { absent: true });
+  await appOf(t, { name: "landlord" }).once([namespace(shared)]);
+  await appOf(t, { name: "maker" }).once([crd], "--dangerous-override-ownership-of-existing-resources");
+  const edit = (body) => {
+    const versions = body.items?.find(({ metadata }) => metadata.name === group)?.versions;
+    for (const version of versions ?? []) version.freshness = "Stale";
+    return body;
+  };
+  proxy.inject({ match: ({ path }) => path === "/apis", fault: { type: "rewrite", edit } });
+  proxy.inject({ path: `/apis/${group}/v1`, fault: { type: "refuse", status: 503 } });
+  const remove = (name, ...args) => kapp(t, ["delete", "--diff-run", "-a", name, ...args], { env });
+  assert.equal((await remove("landlord")).code, 0);
+  await appOf(t).once([{ ...widget("a", 1), metadata: { name: "a", namespace: shared } }]);
+  for (const name of ["landlord", "maker"]) {
+    const { code, text } = await remove(name);
+    assert.equal(code, 1, name);
+    assert.match(text, /is unavailable, so its objects[^]*--dangerous-allow-cascade/);
+    assert.equal((await remove(name, "--dangerous-allow-cascade")).code, 0);
+  }
+});
+
+clusterTest("a fatal list does not make the lists that it ends look broken", async (t) => {
+  const { group, proxy, env, app } = await withWidgets(t);
+  await app.once([configMap("settings")]);
+  proxy.inject({ path: `/apis/${group}/v1/`, fault: { type: "refuse", status: 429 } });
+  proxy.inject({ path: "/api/v1/configmaps", fault: { type: "refuse", status: 400 } });
+  const { code, text } = await kapp(t, ["inspect", "-a", "shop"], { env });
+  assert.equal(code, 1);
+  assert.doesNotMatch(text, /was closed/);
+});
+
+clusterTest("an unused kind that never answers is given up, but not while other lists are throttled too", async (t) => {
+  const { group, proxy, app } = await withWidgets(t);
+  await app.once([configMap("settings")]);
+  const fault = { type: "refuse", status: 429 };
+  proxy.inject({ path: `/apis/${group}/v1/`, fault });
+  const general = await t.proxy();
+  const widgetLists = general.inject({ path: `/apis/${group}/v1/`, fault });
+  const otherLists = general.inject({ path: /^\/api\/v1\/namespaces$/, match: () => widgetLists.hits > 0, fault });
+  const patient = appOf(t, { env: { KUBECONFIG: general.kubeconfig } }).run("inspect");
+  assert.match((await app.run("inspect")).stderr, /Listing widgets .* ignored: it gave no list in time/);
+  const seen = widgetLists.hits;
+  await until("the list is tried again", () => widgetLists.hits > seen);
+  otherLists.remove();
+  widgetLists.remove();
+  assert.doesNotMatch((await patient).stderr, new RegExp(`${group}.* ignored`));
 });
 
 clusterTest("a kind that is removed between discovery and its list is no odd answer", async (t) => {
