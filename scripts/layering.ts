@@ -6,7 +6,7 @@ const LIB = resolve(import.meta.dirname!, "..", "lib");
 /** A layer imports only from itself and from those before it. */
 const LAYERS = [
   ...["yaml", "resource", "rules"],
-  ...["diff", "readiness", "plan"],
+  ...["diff", "readiness", "plan", "formats"],
   ...["kube", "manifest"],
   ...["app", "planner", "apply", "workflow", "mod.ts"],
   ...["render", "web", "cli"],
