@@ -22,6 +22,8 @@ const INTERRUPT_GRACE = 5000;
 /** How often an object that something else deletes during its wait is created again. */
 const MOST_RECREATIONS = 3;
 
+type Writer = Pick<Upsert, "attempt"> & Partial<Pick<Upsert, "midReplace" | "lost">>;
+
 export function execute(work: ChangeSet, scope: ApplyScope): Promise<void> {
   return new Execution(work, scope).run();
 }
@@ -144,7 +146,7 @@ class Execution {
       this.#stop.signal.throwIfAborted();
       if (!object || change.wait === "noop") return this.#settle(node, { state: "ready" });
       const ending = await this.#waiter.wait(change, object, onUnblock);
-      if (ending.vanished && recreates && recreations < MOST_RECREATIONS) {
+      if (ending.vanished && change.manifest && recreates && recreations < MOST_RECREATIONS) {
         const { change: again } = await revisit(change, undefined, this.#scope);
         this.#scope.onReplanned(again);
         object = await this.#write(again);
@@ -164,12 +166,14 @@ class Execution {
 
   async #write(change: Change): Promise<Written> {
     if (change.op === "noop") return change.live;
-    const upsert = change.op === "delete" ? undefined : new Upsert(change, this.#scope);
-    const mustFinish = (): boolean => upsert?.midReplace ?? false;
+    const writer: Writer = change.manifest
+      ? new Upsert(change, this.#scope)
+      : { attempt: () => remove(change, this.#scope) };
+    const mustFinish = (): boolean => writer.midReplace ?? false;
     const attempt = (): Promise<Written> =>
       this.#limit(() => {
         if (!mustFinish()) this.#stop.signal.throwIfAborted();
-        return upsert ? upsert.attempt() : remove(change, this.#scope);
+        return writer.attempt();
       });
     const onRetry = (retry: string): void => {
       this.#progress.attempted(change, { retry });
@@ -180,7 +184,7 @@ class Execution {
       await this.#waiter.prepare(change);
       return await untilDone(attempt, { ...this.#scope, mustFinish, onRetry });
     } catch (error) {
-      if (upsert?.lost && error instanceof ApplyError) await restore(upsert.lost, this.#scope);
+      if (writer.lost && error instanceof ApplyError) await restore(writer.lost, this.#scope);
       throw error;
     } finally {
       this.#writing--;

@@ -3,7 +3,7 @@ import { LABEL } from "../resource/names.ts";
 import { describe, type Resource } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
 import { jsonPatch } from "../diff/edits.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Removal } from "../plan/plan.ts";
 import { strategyFor } from "../plan/strategies.ts";
 import type { ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
@@ -15,7 +15,7 @@ import { describeFailure } from "./errors.ts";
 import { failedWrite } from "./failed_write.ts";
 
 /** One attempt. It is safe to repeat, since every write is tied to the object's UID. */
-export async function remove(change: Change, scope: WriteScope): Promise<Written> {
+export async function remove(change: Removal, scope: WriteScope): Promise<Written> {
   const { cluster, requestSignal: signal } = scope;
   const discovery = await cluster.discover({ signal });
   const type = readableType(discovery, change.ref);
@@ -33,9 +33,9 @@ export async function remove(change: Change, scope: WriteScope): Promise<Written
   }
 }
 
-async function destroy(change: Change, type: ResourceType, scope: WriteScope): Promise<Written> {
+async function destroy(change: Removal, type: ResourceType, scope: WriteScope): Promise<Written> {
   const { cluster, requestSignal: signal, onWarning } = scope;
-  const { uid, resourceVersion, deletionTimestamp } = change.live!.metadata;
+  const { uid, resourceVersion, deletionTimestamp } = change.live.metadata;
   if (!type.verbs.includes("delete")) return undefined;
   if (deletionTimestamp) return change.live;
   await scope.beforeDestroy(change);
@@ -53,7 +53,7 @@ async function destroy(change: Change, type: ResourceType, scope: WriteScope): P
   return cluster.delete(type, change.ref, { uid, signal, onWarning });
 }
 
-async function orphan(change: Change, type: ResourceType, scope: WriteScope): Promise<Written> {
+async function orphan(change: Removal, type: ResourceType, scope: WriteScope): Promise<Written> {
   const { cluster, requestSignal: signal } = scope;
   const live = await stillOurs(change, type, scope);
   if (!live) return undefined;
@@ -73,9 +73,9 @@ async function orphan(change: Change, type: ResourceType, scope: WriteScope): Pr
   return undefined;
 }
 
-async function stillOurs(change: Change, type: ResourceType, scope: WriteScope): Promise<Resource | undefined> {
+async function stillOurs(change: Removal, type: ResourceType, scope: WriteScope): Promise<Resource | undefined> {
   const live = await scope.cluster.get(type, change.ref, { signal: scope.requestSignal });
-  if (!live || live.metadata.uid !== change.live!.metadata.uid) return undefined;
+  if (!live || live.metadata.uid !== change.live.metadata.uid) return undefined;
   const { labels } = live.metadata;
   if (selects(parseSelector(change.selector), labels)) return live;
   if (change.strategy !== "orphan") {

@@ -4,7 +4,7 @@ import type { Config } from "../rules/config.ts";
 import { desiredObject } from "../diff/desired.ts";
 import { type Edit, editsStand } from "../diff/edits.ts";
 import { readOriginal } from "../diff/original.ts";
-import type { Change } from "../plan/plan.ts";
+import type { ManifestChange, Update } from "../plan/plan.ts";
 import { editsOf } from "../plan/sides.ts";
 import { assess, type Assessment, type AssessScope } from "../planner/assess.ts";
 import type { ApplyScope } from "./scope.ts";
@@ -12,34 +12,36 @@ import type { ApplyScope } from "./scope.ts";
 export type RevisitScope = Pick<ApplyScope, "cluster" | "settings" | "config" | "ytt" | "emit" | "signal" | "claim">;
 
 /** What a write would change. It rests on no prediction, so it compares across accounts and switches. */
-function edits({ live, desired }: Change, config: Config): Edit[] {
-  return editsOf({ before: live!, after: desired! }, config);
+function edits({ live, desired }: Update, config: Config): Edit[] {
+  return editsOf({ before: live, after: desired }, config);
 }
 
 /** Whether doing `now` stays within what was approved as `planned`. */
-export function stillStands(now: Change, planned: Change, config: Config): boolean {
+export function stillStands(now: ManifestChange, planned: ManifestChange, config: Config): boolean {
   if (now.op === "noop" || planned.unread) return true;
-  if (planned.op === "create") return now.op === "create" || (!now.replace && onlyAdds(now, config));
-  if (planned.op !== "update" || now.op !== "update") return false;
+  if (planned.op !== "create" && planned.op !== "update") return false;
+  if (now.op !== "update" || !now.live) return now.op === planned.op;
+  if (!planned.live) return !now.replace && onlyAdds(now, config);
   return editsStand(edits(now, config), edits(planned, config));
 }
 
 /** The cluster made an object that was to be created, and taking it over loses nothing that it holds. */
-function onlyAdds(change: Change, config: Config): boolean {
-  return editsOf(change.sides ?? { before: change.live!, after: change.desired! }, config)
-    .every(({ from }) => from === undefined);
+function onlyAdds(change: Update, config: Config): boolean {
+  return (change.sides ? editsOf(change.sides, config) : edits(change, config)).every(({ from }) => from === undefined);
 }
 
 /** The change for the same manifest and a fresh read. If the edits are still the same, the server is not asked again. */
 export async function revisit(
-  change: Change,
+  change: ManifestChange,
   live: Resource | undefined,
   scope: RevisitScope & Pick<AssessScope, "changingKinds" | "newNamespaces" | "standIn"> & { revalidate?: boolean },
 ): Promise<Assessment> {
   const { cluster, settings, config, signal } = scope;
-  const manifest = change.manifest!;
+  const { manifest } = change;
   if (live) await scope.claim(manifest.resource, live);
-  if (live && change.op === "update" && live.metadata.uid === change.live?.metadata.uid && !scope.revalidate) {
+  if (
+    change.op === "update" && change.live && live && live.metadata.uid === change.live.metadata.uid && !scope.revalidate
+  ) {
     const update = { manifest: manifest.resource, live, original: readOriginal(live) };
     const fresh = { ...change, live, desired: desiredObject(update, { ...scope, ...settings }) };
     const [now, before] = [edits(fresh, config), edits(change, config)];

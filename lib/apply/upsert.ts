@@ -5,7 +5,7 @@ import { jsonPatch } from "../diff/edits.ts";
 import { strip } from "../diff/strip.ts";
 import { generatedName } from "../plan/generated_name.ts";
 import { withHistory } from "../plan/history_annotations.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Create, ManifestChange, Update } from "../plan/plan.ts";
 import { editsOf } from "../plan/sides.ts";
 import { mayReplace } from "../plan/strategies.ts";
 import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
@@ -22,26 +22,26 @@ import { failedWrite } from "./failed_write.ts";
 const CONFLICTS_BEFORE_PATCH = 3;
 
 export class Upsert {
-  readonly #planned: Change;
+  readonly #planned: ManifestChange;
   readonly #scope: WriteScope;
-  #change: Change;
+  #change: ManifestChange;
   #type!: ResourceType;
   /** The last write, if it failed in a way that calls for reading the object again. */
   #failed?: { error: Error; body: Resource };
   #conflicts = 0;
   #mayPatch = true;
-  #replanned?: Change;
+  #replanned?: ManifestChange;
   /** The UID of the object that a replace has begun to delete. */
   #replacing?: string;
   /** The object that a replace has deleted, until its successor is created. */
   #replaced?: Resource;
 
-  constructor(change: Change, scope: WriteScope) {
+  constructor(change: ManifestChange, scope: WriteScope) {
     this.#planned = this.#change = change;
     this.#scope = scope;
     const { name, generateName } = change.desired?.metadata ?? {};
     if (change.op === "create" && !name && generateName) {
-      this.#change = { ...change, desired: withMetadata(change.desired!, { name: generatedName(generateName) }) };
+      this.#change = { ...change, desired: withMetadata(change.desired, { name: generatedName(generateName) }) };
     }
   }
 
@@ -63,17 +63,20 @@ export class Upsert {
     const { manifest, desired, strategy, op } = this.#change;
     const untouched = !desired || (op === "update" && strategy === "skip");
     const scope = { ...this.#scope, type: this.#type, signal: this.#scope.requestSignal };
-    return untouched ? stored : recordHistory(stored, manifest!, scope);
+    return untouched || !stored ? stored : recordHistory(stored, manifest, scope);
   }
 
-  #write(): Promise<Resource> {
-    const { op, strategy, live, replace } = this.#change;
-    if (op === "exists") return this.#awaitExistence();
-    if (op === "noop" || strategy === "skip") return Promise.resolve(live!);
-    if (op === "create") {
-      return this.#send("Creating", (body, options) => this.#scope.cluster.create(this.#type, body, options));
-    }
-    return replace || strategy === "always-replace" ? this.#replace() : this.#update();
+  #write(): Promise<Written> {
+    const change = this.#change;
+    if (change.op === "exists") return this.#awaitExistence();
+    if (change.op === "noop" || change.strategy === "skip") return Promise.resolve(change.live);
+    if (change.op === "create") return this.#create(change);
+    if (!change.live) throw new ApplyError("Expected the resource to have been read before it is updated");
+    return change.replace || change.strategy === "always-replace" ? this.#replace(change) : this.#update(change);
+  }
+
+  #create(change: Create): Promise<Resource> {
+    return this.#send(change, (body, options) => this.#scope.cluster.create(this.#type, body, options));
   }
 
   async #awaitExistence(): Promise<Resource> {
@@ -82,20 +85,20 @@ export class Upsert {
     return found;
   }
 
-  #update(): Promise<Resource> {
+  #update(change: Update): Promise<Resource> {
     const { cluster, approved, settings } = this.#scope;
-    const { ref, live } = this.#change;
-    return this.#send("Updating", async (body, options) => {
+    const { ref, live } = change;
+    return this.#send(change, async (body, options) => {
       if (this.#conflicts < CONFLICTS_BEFORE_PATCH || !this.#mayPatch) {
         return await cluster.update(this.#type, body, options);
       }
       const guard = approved || settings.onConflict === "fail";
-      const sameOwner = (["uid", "labels"] as const).filter((key) => live!.metadata[key] !== undefined)
-        .map((key) => ({ op: "test", path: `/metadata/${key}`, value: live!.metadata[key]! }));
+      const sameOwner = (["uid", "labels"] as const).filter((key) => live.metadata[key] !== undefined)
+        .map((key) => ({ op: "test", path: `/metadata/${key}`, value: live.metadata[key]! }));
       try {
         return await cluster.patch(this.#type, ref, {
           ...options,
-          operations: [...sameOwner, ...jsonPatch(live!, body, { guard })],
+          operations: [...sameOwner, ...jsonPatch(live, body, { guard })],
         });
       } catch (error) {
         if (!isApiError(error) || error.code >= 500) throw error;
@@ -107,25 +110,25 @@ export class Upsert {
   }
 
   /** Nothing is deleted unless the server has just said that it would accept the new object. */
-  async #replace(): Promise<Resource> {
+  async #replace(change: Update): Promise<Resource> {
     const { cluster, config, requestSignal: signal } = this.#scope;
-    const { ref, live, manifest } = this.#change;
-    const desired = strip(manifest!.resource, config);
+    const { ref, live, manifest } = change;
+    const desired = strip(manifest.resource, config);
     if (!this.#replacing) {
-      await this.#checkUnchanged(desired);
-      const outcome = await dryRunReplace(cluster, { body: desired, live: live! }, {
+      await this.#checkUnchanged(change, desired);
+      const outcome = await dryRunReplace(cluster, { body: desired, live }, {
         ...this.#options(),
         type: this.#type,
       });
       if (outcome.verdict !== "accepted" && outcome.verdict !== "withheld") {
         throw await this.#refusal("Creating", outcome.error);
       }
-      await this.#scope.beforeDestroy(this.#change);
-      await this.#scope.beforeWrite(this.#change);
+      await this.#scope.beforeDestroy(change);
+      await this.#scope.beforeWrite(change);
       this.#scope.signal.throwIfAborted();
-      const created = outcome.verdict === "withheld" && await this.#createBesideOld(desired);
+      const created = outcome.verdict === "withheld" && await this.#createBesideOld(change, desired);
       if (created) return created;
-      this.#replacing = live!.metadata.uid;
+      this.#replacing = live.metadata.uid;
     }
     const remaining = await cluster.delete(this.#type, ref, { uid: this.#replacing, signal }).catch(async (error) => {
       if (!isInDoubt(error)) this.#replacing = undefined;
@@ -138,27 +141,27 @@ export class Upsert {
     this.#replacing = undefined;
     this.#replaced = live;
     this.#change = {
-      ...this.#change,
+      ...change,
       op: "create",
       strategy: "",
       desired,
       live: undefined,
+      replace: undefined,
       hash: undefined,
       provisional: true,
     };
-    return this.#write();
+    return this.#create(this.#change);
   }
 
   /**
    * Where no dry run may be sent, the real create asks the same question: it is validated, and then refused because
    * the name is taken. It gives the new object if the old one happens to have gone.
    */
-  async #createBesideOld(desired: Resource): Promise<Resource | undefined> {
-    const { manifest, live } = this.#change;
-    const body = withHistory(desired, manifest!, { ...this.#scope, hash: undefined });
+  async #createBesideOld({ manifest, live }: Update, desired: Resource): Promise<Resource | undefined> {
+    const body = withHistory(desired, manifest, { ...this.#scope, hash: undefined });
     try {
       const created = await this.#scope.cluster.create(this.#type, body, this.#options());
-      return created.metadata.uid === live!.metadata.uid ? undefined : created;
+      return created.metadata.uid === live.metadata.uid ? undefined : created;
     } catch (error) {
       if (isApiError(error) && restsOnOldObject(error)) return undefined;
       throw await this.#refusal("Creating", error);
@@ -166,12 +169,11 @@ export class Upsert {
   }
 
   /** A delete names no version of its object, so a replace has to look for the conflict that an update would meet. */
-  async #checkUnchanged(body: Resource): Promise<void> {
-    const { ref, live, manifest } = this.#change;
+  async #checkUnchanged({ ref, live, manifest }: Update, body: Resource): Promise<void> {
     const current = await this.#read();
-    if (current && current.metadata.uid === live!.metadata.uid) {
-      await this.#scope.claim(manifest!.resource, current);
-      const unedited = editsOf({ before: live!, after: current }, this.#scope.config).length === 0;
+    if (current && current.metadata.uid === live.metadata.uid) {
+      await this.#scope.claim(manifest.resource, current);
+      const unedited = editsOf({ before: live, after: current }, this.#scope.config).length === 0;
       if (unedited || this.#conflicts >= CONFLICTS_BEFORE_PATCH) return;
     }
     this.#conflicts++;
@@ -180,9 +182,12 @@ export class Upsert {
     throw new TryAgain(describeFailure("Replacing", ref, error), { quiet: true });
   }
 
-  async #send(doing: string, send: (body: Resource, options: WriteOptions) => Promise<Resource>): Promise<Resource> {
-    const change = this.#change;
-    const body = withHistory(change.desired!, change.manifest!, { ...this.#scope, hash: change.hash });
+  async #send(
+    change: Create | Update,
+    send: (body: Resource, options: WriteOptions) => Promise<Resource>,
+  ): Promise<Resource> {
+    const doing = change.op === "create" ? "Creating" : "Updating";
+    const body = withHistory(change.desired, change.manifest, { ...this.#scope, hash: change.hash });
     await this.#scope.beforeWrite(change);
     if (!this.midReplace) this.#scope.signal.throwIfAborted();
     try {
@@ -201,7 +206,7 @@ export class Upsert {
         throw await this.#refusal(doing, error);
       }
       this.#change = { ...change, replace: true };
-      return this.#replace();
+      return this.#replace(this.#change);
     }
   }
 
@@ -247,7 +252,7 @@ export class Upsert {
   }
 
   #read(): Promise<Resource | undefined> {
-    const name = refOf(this.#change.desired ?? this.#change.manifest!.resource);
+    const name = refOf(this.#change.desired ?? this.#change.manifest.resource);
     return this.#scope.cluster.get(this.#type, name, { signal: this.#scope.requestSignal });
   }
 
@@ -262,12 +267,12 @@ export class Upsert {
 }
 
 /** Whether a live object shows that a write whose answer was lost did happen. */
-function isResultOf(live: Resource, { body, change }: { body: Resource; change: Change }): boolean {
+function isResultOf(live: Resource, { body, change }: { body: Resource; change: ManifestChange }): boolean {
   const same = (name: string): boolean => annotation(live, name) === annotation(body, name);
   const labelled = Object.entries(body.metadata.labels ?? {}).every(([key, value]) =>
     live.metadata.labels?.[key] === value
   );
   if (!labelled || !same(ANNOTATION.identity) || !same(ANNOTATION.original)) return false;
-  if (change.op === "create") return !live.metadata.deletionTimestamp;
-  return annotation(change.live!, ANNOTATION.original) !== annotation(body, ANNOTATION.original);
+  if (!change.live) return !live.metadata.deletionTimestamp;
+  return annotation(change.live, ANNOTATION.original) !== annotation(body, ANNOTATION.original);
 }

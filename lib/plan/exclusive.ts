@@ -45,7 +45,7 @@ export function handovers(changes: readonly Change[]): Handover[] {
   changes.forEach((change, index) => {
     const kind = groupKind(change.ref);
     // A Job lets go by itself. A Service that sets no node ports keeps those that it was given.
-    const moves = change.op === "update" && kind === KIND.service && nodePortsOf(change.desired!).length > 0;
+    const moves = change.op === "update" && kind === KIND.service && nodePortsOf(change.desired).length > 0;
     if (!(destroys(change) && kind !== KIND.job) && !moves) return;
     const kept = exclusivesOf(change.desired);
     for (const thing of exclusivesOf(change.live)) {

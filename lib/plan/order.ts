@@ -33,8 +33,8 @@ type Subject = { node: number; sort: "upsert" | "delete"; resource: Resource };
 /** Works out what waits for what, from change groups and rules. A cycle of required rules is an error. */
 export function orderChanges(changes: readonly Change[], options: OrderOptions): Ordering {
   const subjects = changes.flatMap((change, node): Subject[] => {
-    if (isUpsert(change)) return [{ node, sort: "upsert", resource: change.manifest!.resource }];
-    return change.op === "delete" ? [{ node, sort: "delete", resource: change.live! }] : [];
+    if (isUpsert(change)) return [{ node, sort: "upsert", resource: change.manifest.resource }];
+    return change.op === "delete" ? [{ node, sort: "delete", resource: change.live }] : [];
   });
   const { required, byUser, byDefault } = linksOf(subjects, options.config);
   const graph = new GraphBuilder(changes.length);

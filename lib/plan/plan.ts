@@ -1,7 +1,7 @@
 import type { Manifest } from "../resource/manifest.ts";
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
-import type { AppRef, ChangeGraph, Op, WaitOp } from "./events.ts";
+import type { AppRef, ChangeGraph, WaitOp } from "./events.ts";
 import type { DeploySettings } from "./settings.ts";
 
 /** The label that marks an app's objects. */
@@ -9,40 +9,89 @@ export type AppLabel = { key: string; value: string };
 
 export type Kind = { apiVersion: string; kind: string };
 
-/** One step of a plan, as plain data. Nothing in it is masked. */
-export type Change = {
-  op: Op;
+type Step = {
   wait: WaitOp;
   ref: ResourceRef;
   /** The strategy annotation's value for this op; empty for the default. */
   strategy: string;
   /** Selects the objects of the app that the change belongs to. */
   selector: string;
-  /** Labelled and named as it is deployed. Absent for an object that left the manifests. */
-  manifest?: Manifest;
-  /** The object as it was read. For a deletion it may hold only metadata. */
-  live?: Resource;
-  /** For a new copy of a versioned resource, the copy before it. */
-  supersedes?: Resource;
+};
+
+type ManifestStep = Step & {
+  /** Labelled and named as it is deployed. */
+  manifest: Manifest;
+  /** A refusal may rest on another change of the plan, so it is retried for a while. */
+  provisional?: boolean;
+  /** The server's final refusal, where the rest of the plan was told to go ahead regardless. */
+  refused?: string;
+};
+
+type WriteStep = ManifestStep & {
   /** The body to send, before kapp's own annotations are added. */
-  desired?: Resource;
+  desired: Resource;
   /** The two sides of the diff that is shown, where they are not simply `live` and `desired`. */
   sides?: { before: Resource; after: Resource };
   /** The `original-diff-md5` of what the server predicted. */
   hash?: string;
-  /** It is created ahead of the plan to hold the app's record, and then taken over. */
-  adopts?: boolean;
-  /** The server will not update the object in place, and the strategy allows a replace. */
-  replace?: boolean;
   /** Its unknown fields were already deployed, so they only warn. */
   lenient?: boolean;
-  /** A refusal may rest on another change of the plan, so it is retried for a while. */
-  provisional?: boolean;
   /** The planning account could not read the object, so it is compared only when the plan is applied. */
   unread?: boolean;
-  /** The server's final refusal, where the rest of the plan was told to go ahead regardless. */
-  refused?: string;
 };
+
+/** Says that a change lacks these fields, so that they can be read from any change. */
+type Without<Key extends string> = Partial<Record<Key, undefined>>;
+type WriteField = "desired" | "sides" | "hash" | "lenient" | "unread" | "replace";
+
+export type Create = WriteStep & Without<"live" | "replace"> & {
+  op: "create";
+  /** For a new copy of a versioned resource, the copy before it. */
+  supersedes?: Resource;
+  /** It is created ahead of the plan to hold the app's record, and then taken over. */
+  adopts?: boolean;
+};
+
+export type Update = WriteStep & {
+  op: "update";
+  live: Resource;
+  /** The server will not update the object in place, and the strategy allows a replace. */
+  replace?: boolean;
+};
+
+/** It has to be planned again, with a read of its object, before it can be made. */
+export type UnreadUpdate = WriteStep & Without<"live" | "replace"> & { op: "update"; unread: true };
+
+/** Waits for something else to create the object. */
+export type Exists = ManifestStep & Without<"live" | WriteField> & { op: "exists" };
+
+/** A manifest that needs no write. Its object can be absent only if it has the `noop` annotation. */
+export type Unchanged = ManifestStep & Without<WriteField> & { op: "noop"; live?: Resource };
+
+/** An unchanged object whose `original`, hash or identity is stale. */
+export type Refresh = ManifestStep & Without<Exclude<WriteField, "desired" | "hash">> & {
+  op: "noop";
+  live: Resource;
+  desired: Resource;
+  hash: string;
+};
+
+/**
+ * An object that leaves the app. `live` may hold only its metadata. With the op `noop` the cluster removes it, and
+ * kapp only waits for that.
+ */
+export type Removal = Step & Without<"manifest" | WriteField | "provisional" | "refused"> & {
+  op: "delete" | "noop";
+  live: Resource;
+};
+
+export type Write = Create | Update | UnreadUpdate;
+
+/** What a manifest calls for. */
+export type ManifestChange = Write | Exists | Unchanged | Refresh;
+
+/** One step of a plan, as plain data. `live` is the object as it was read. Nothing in it is masked. */
+export type Change = ManifestChange | Removal;
 
 /** What the executor needs, for a deploy or a delete. */
 export type ChangeSet = {
@@ -69,8 +118,8 @@ export type Plan = ChangeSet & {
   userConfigs: Config[];
   /** The input after namespace placement and filtering, which is what a revision stores. */
   manifests: Manifest[];
-  /** Unchanged objects whose `original`, hash or identity is stale. They are rewritten without being listed. */
-  refreshes: Change[];
+  /** These are written without being listed. */
+  refreshes: Refresh[];
   /** The namespaces of the manifests before filtering, with `(cluster)`. */
   namespaces: string[];
   /** The kinds and namespaces of the app's objects as found, which the record must cover until they are pruned. */
@@ -85,8 +134,8 @@ export type Plan = ChangeSet & {
   cluster?: ClusterMark;
 };
 
-export function isUpsert({ op }: { op: Op }): boolean {
-  return op === "create" || op === "update" || op === "exists";
+export function isUpsert(change: Change): change is Write | Exists {
+  return change.op === "create" || change.op === "update" || change.op === "exists";
 }
 
 /** A deletion that removes the object, rather than one that only lets go of it. */

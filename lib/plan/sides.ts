@@ -8,14 +8,14 @@ import type { Config } from "../rules/config.ts";
 
 export type Sides = { before: Resource; after: Resource };
 
-export type Update = { manifest: Resource; live: Resource; desired: Resource };
+type Versions = { manifest: Resource; live: Resource; desired: Resource };
 
 export function editsOf({ before, after }: Sides, config: Config): Edit[] {
   return editsBetween(comparable(before, config), comparable(after, config));
 }
 
 /** kapp's diff for an object that has not drifted: the last manifest against this one, both rebased. */
-export function lastAppliedSides(update: Update & { original: Resource }, context: DiffContext): Sides {
+export function lastAppliedSides(update: Versions & { original: Resource }, context: DiffContext): Sides {
   const existing = withoutIdentity(update.live);
   const { finalizers, ownerReferences } = update.desired.metadata;
   const after = rebase(strip(update.manifest, context.config), existing, context);
@@ -26,7 +26,7 @@ export function lastAppliedSides(update: Update & { original: Resource }, contex
 }
 
 /** kapp's diff where nothing is predicted: the live object against the body, with server defaults shown as removed. */
-export function exactSides({ live, desired }: Update, config: Config): Sides {
+export function exactSides({ live, desired }: Versions, config: Config): Sides {
   const before = withoutEmptyAnnotations(strip(withoutIdentity(live), config));
   const { managedFields, generation, creationTimestamp, resourceVersion, uid } = before.metadata;
   const volatile: ObjectMeta = { managedFields, generation, creationTimestamp, resourceVersion, uid };

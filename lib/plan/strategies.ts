@@ -27,7 +27,7 @@ export function waitFor(wait: WaitOp, resource: Resource, settings: ApplySetting
   return settings.wait && !hasAnnotation(resource, ANNOTATION.disableWait) ? wait : "noop";
 }
 
-export function mayReplace({ strategy }: Change): boolean {
+export function mayReplace({ strategy }: Pick<Change, "strategy">): boolean {
   return strategy === "fallback-on-replace" || strategy === "always-replace";
 }
 

@@ -23,7 +23,7 @@ import { strip } from "../diff/strip.ts";
 import type { Emit, Op } from "../plan/events.ts";
 import { hashFor, sameHistory, withHistory } from "../plan/history_annotations.ts";
 import { isOwned } from "../plan/identity.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Create, ManifestChange, Update } from "../plan/plan.ts";
 import type { Refusal } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../plan/sides.ts";
@@ -52,8 +52,7 @@ export type AssessScope = CallOptions & DiffContext & {
 };
 
 export type Assessment = {
-  /** An unchanged object has the op `noop`. It has `desired` if its history annotations are stale. */
-  change: Change;
+  change: ManifestChange;
   refusal?: Refusal;
   /** Why the server did not validate it. */
   unchecked?: "rights" | "server" | "namespace";
@@ -72,8 +71,10 @@ export async function assess(manifest: Manifest, live: Resource | undefined, sco
   const { resource } = manifest;
   for (let rereads = 0;; rereads++) {
     const subject = { manifest, live, scope, rereads };
-    if (hasAnnotation(resource, ANNOTATION.noop)) return { change: changeFor("noop", subject) };
-    if (hasAnnotation(resource, ANNOTATION.exists)) return { change: changeFor(live ? "noop" : "exists", subject) };
+    if (hasAnnotation(resource, ANNOTATION.noop)) return noop(subject);
+    if (hasAnnotation(resource, ANNOTATION.exists)) {
+      return live ? noop(subject) : { change: changeFor("exists", subject) };
+    }
     const assessment = live ? await assessUpdate({ ...subject, live }) : await assessCreate(subject);
     if (assessment) return assessment;
     live = await scope.cluster.get(typeOf(subject)!, refOf(resource), { signal: scope.signal });
@@ -81,11 +82,16 @@ export async function assess(manifest: Manifest, live: Resource | undefined, sco
   }
 }
 
-export function changeFor(op: Op, { manifest, live, scope }: Omit<Subject, "rereads">): Change {
+/** The fields that every change for a manifest has. */
+export function changeFor<O extends Op>(op: O, { manifest, scope }: Pick<Subject, "manifest" | "scope">) {
   const { resource } = manifest;
   const wait = op === "noop" ? "noop" : waitFor("reconcile", resource, scope.settings);
   const strategy = strategyFor(op, resource, scope.settings);
-  return { op, wait, ref: refOf(resource), strategy, selector: scope.selector, manifest, live };
+  return { op, wait, ref: refOf(resource), strategy, selector: scope.selector, manifest };
+}
+
+function noop(subject: Subject): Assessment {
+  return { change: { ...changeFor("noop", subject), live: subject.live } };
 }
 
 function typeOf({ manifest: { resource }, scope }: Subject): ResourceType | undefined {
@@ -130,7 +136,7 @@ async function ask(
   return outcome;
 }
 
-function verdictOn(change: Change, outcome: Outcome, { readOnly }: AssessScope): Assessment {
+function verdictOn(change: Create | Update, outcome: Outcome, { readOnly }: AssessScope): Assessment {
   if (outcome.verdict === "accepted") return { change };
   if (outcome.verdict === "withheld") return { change: { ...change, provisional: true } };
   if (outcome.verdict === "unchecked" || outcome.verdict === "outdated") return { change, unchecked: "server" };
@@ -143,7 +149,7 @@ function verdictOn(change: Change, outcome: Outcome, { readOnly }: AssessScope):
 async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
   const { manifest, scope, rereads } = subject;
   const desired = strip(manifest.resource, scope.config);
-  const change: Change = { ...changeFor("create", subject), desired };
+  const change: Create = { ...changeFor("create", subject), desired };
   if (!mayAskServer(subject)) return { change: { ...change, provisional: scope.settings.serverDryRun || undefined } };
 
   const { namespace } = change.ref;
@@ -177,14 +183,14 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
     !hidesDifference(manifest.resource, live, config);
   if (settings.traceHistory) scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
   if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
-    return { change: changeFor("noop", subject) };
+    return noop(subject);
   }
 
   const desired = desiredObject({ manifest: manifest.resource, live, original }, { ...scope, ...settings });
-  if (hasAnnotation(desired, ANNOTATION.noop)) return { change: changeFor("noop", subject) };
+  if (hasAnnotation(desired, ANNOTATION.noop)) return noop(subject);
   const update = { manifest: manifest.resource, live, desired };
   const lastApplied = intact ? lastAppliedSides({ ...update, original }, scope) : undefined;
-  const change: Change = { ...changeFor("update", subject), desired };
+  const change: Update = { ...changeFor("update", subject), live, desired };
   const differs = (sides: Sides): boolean => editsOf(sides, config).length > 0;
 
   if (!settings.serverDryRun && !mayAskServer(subject)) {
@@ -211,7 +217,7 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
       before: comparable(live, config),
       after: comparable(predictLocally({ desired, live, original }, config), config),
     };
-  if (!differs(sides)) return { change: changeFor("noop", subject) };
+  if (!differs(sides)) return noop(subject);
   const guessed = { ...change, sides };
   if (!outcome) return { change: { ...guessed, provisional: true } };
   if (change.strategy === "skip") return { change: guessed };
@@ -221,8 +227,8 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
 }
 
 /** Marks `change` as lenient where its only unknown fields are ones that an earlier deploy already sent. */
-async function askAboutUpdate(subject: Existing, change: Change, original: Resource | undefined): Promise<Outcome> {
-  const body = change.desired!;
+async function askAboutUpdate(subject: Existing, change: Update, original: Resource | undefined): Promise<Outcome> {
+  const body = change.desired;
   const outcome = await ask(subject, body, { verb: "update" });
   // The object has just been read again, so what was not found is something that it refers to.
   if (outcome.verdict === "outdated" && outcome.error.code === 404 && subject.rereads > 0) {
@@ -240,7 +246,7 @@ async function askAboutUpdate(subject: Existing, change: Change, original: Resou
   return ask(subject, body, { verb: "update", lenient: true });
 }
 
-async function assessReplace(subject: Existing, change: Change): Promise<Assessment> {
+async function assessReplace(subject: Existing, change: Update): Promise<Assessment> {
   const { manifest, live, scope } = subject;
   const outcome = await dryRunReplace(scope.cluster, { body: strip(manifest.resource, scope.config), live }, {
     type: typeOf(subject)!,
@@ -253,11 +259,10 @@ async function assessReplace(subject: Existing, change: Change): Promise<Assessm
 /** The object needs no update, but kapp would see a diff unless its `original` and hash are brought up to date. */
 function unchanged(subject: Existing): Assessment {
   const { manifest, live, scope } = subject;
-  const change = changeFor("noop", subject);
   const hash = hashFor(live, manifest, scope);
   const writable = strategyFor("update", manifest.resource, scope.settings) !== "skip";
   const stale = writable && !sameHistory(live, withHistory(live, manifest, { ...scope, hash }));
-  return { change: stale ? { ...change, desired: live, hash } : change };
+  return stale ? { change: { ...changeFor("noop", subject), live, desired: live, hash } } : noop(subject);
 }
 
 function describeHistory(

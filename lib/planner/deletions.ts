@@ -2,7 +2,7 @@
 import { ANNOTATION } from "../resource/names.ts";
 import { hasAnnotation, refOf, type Resource } from "../resource/resource.ts";
 import { isOwned } from "../plan/identity.ts";
-import { type Change, destroys } from "../plan/plan.ts";
+import { destroys, type Removal } from "../plan/plan.ts";
 import type { ApplySettings } from "../plan/settings.ts";
 import { strategyFor, waitFor } from "../plan/strategies.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
@@ -27,11 +27,11 @@ export async function planDeletions(
   cluster: Cluster,
   objects: readonly Resource[],
   scope: DeletionScope,
-): Promise<{ changes: Change[]; kept: Resource[] }> {
+): Promise<{ changes: Removal[]; kept: Resource[] }> {
   const { settings, known, signal } = scope;
   const deletable = (live: Resource): boolean =>
     isOwned(live) || settings.applyIgnored || (scope.wholeApp && hasAnnotation(live, ANNOTATION.ownedForDeletion));
-  const changeFor = (live: Resource): Change => {
+  const changeFor = (live: Resource): Removal => {
     const op = deletable(live) ? "delete" : "noop";
     const strategy = scope.orphans?.has(live) ? "orphan" : strategyFor(op, live, settings);
     return {
@@ -46,7 +46,7 @@ export async function planDeletions(
 
   const deletions = objects.filter(deletable).map(changeFor);
   const transient = objects.filter((live) => !deletable(live));
-  const isDoomed = doomedBy(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live!), known, signal });
+  const isDoomed = doomedBy(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live), known, signal });
   const doomed = await Promise.all(transient.map(isDoomed));
   const awaited = settings.waitIgnored ? transient.filter((_, index) => doomed[index]).map(changeFor) : [];
   return {

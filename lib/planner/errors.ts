@@ -1,11 +1,11 @@
 import { dashList, KappError } from "../resource/errors.ts";
 import { describeOrigin } from "../resource/manifest.ts";
 import { describe } from "../resource/resource.ts";
-import type { Change } from "../plan/plan.ts";
+import type { ManifestChange } from "../plan/plan.ts";
 import { isAboutQuota, type Refusal } from "../plan/refusals.ts";
 import { mayReplace, replaceHint } from "../plan/strategies.ts";
 
-export type Refused = { change: Change; refusal: Refusal };
+export type Refused = { change: ManifestChange; refusal: Refusal };
 
 /** The server would refuse part of the plan. Nothing was written. */
 export class ValidationError extends KappError {
@@ -13,7 +13,7 @@ export class ValidationError extends KappError {
 }
 
 export function describeRefusal({ change, refusal }: Refused): string {
-  const where = describeOrigin(change.manifest!.origin, { line: true });
+  const where = describeOrigin(change.manifest.origin, { line: true });
   return `API server says: ${refusal.message} (reason: ${refusal.reason}) (${where})`;
 }
 

@@ -9,7 +9,7 @@ import { passesDiffFilter } from "../plan/diff_filter.ts";
 import type { Emit } from "../plan/events.ts";
 import { KIND } from "../plan/kinds.ts";
 import { orderChanges } from "../plan/order.ts";
-import { type ChangeSet, destroys } from "../plan/plan.ts";
+import { type ChangeSet, destroys, type Removal } from "../plan/plan.ts";
 import type { DeleteSettings } from "../plan/settings.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
@@ -19,7 +19,8 @@ import { planDeletions } from "./deletions.ts";
 /** A Namespace's conditions say what holds it, and a ClusterRole's aggregation rule orders its deletion. */
 const READ_WHOLE: readonly string[] = [KIND.namespace, KIND.clusterRole];
 
-export type DeletePlan = ChangeSet & {
+export type DeletePlan = Omit<ChangeSet, "changes"> & {
+  changes: Removal[];
   /** The apps of which a filter spares something, and whose records therefore stay. */
   partial: App[];
   /** Objects with an app's label that nothing will remove. */
@@ -53,7 +54,7 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   let { changes } = planned;
   if (settings.changeFilter) {
     // What a spared object owns is spared with it, so the rest is worked out again.
-    const passing = changes.filter((change) => passesDiffFilter(change, settings)).map(({ live }) => live!);
+    const passing = changes.filter((change) => passesDiffFilter(change, settings)).map(({ live }) => live);
     ({ changes } = await planDeletions(cluster, passing, { settings, selectorOf, known, wholeApp: true, signal }));
   }
 

@@ -124,7 +124,7 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     changes,
     graph,
     listedAt: live.listedAt,
-    refreshes: upserts.map(({ change }) => change).filter((change) => change.op === "noop" && change.desired),
+    refreshes: upserts.flatMap(({ change }) => change.op === "noop" && change.desired ? change : []),
     namespaces: sortedUnique(all.map(({ resource }) => resource.metadata.namespace ?? CLUSTER_SCOPE)),
     found: {
       kinds: uniqueBy(owned, ({ apiVersion, kind }) => apiVersion + kind).map(({ apiVersion, kind }) => ({
@@ -182,19 +182,16 @@ function warnAboutBlindSpots({ unread, unlisted, target }: LiveState, request: P
 /** An unchanged object that is not ready is still waited for. This also refuses bad CEL before anything is written. */
 async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], request: PlanRequest): Promise<void> {
   const { settings, signal } = request;
-  const resources = upserts.map(({ change }) => change.manifest!.resource);
+  const resources = upserts.map(({ change }) => change.manifest.resource);
   const warn = (text: string) => request.emit({ type: "warning", text });
   const judge = await createJudge({ ...request, ...settings, resources, warn });
-  const idle = upserts.map(({ change }) => change).filter(({ op, live, manifest }) =>
-    op === "noop" && live && !hasAnnotation(manifest!.resource, ANNOTATION.noop) && !judge.isImmediate(live, {})
-  );
-  await mapLimited(idle, settings.waitConcurrency, async (change) => {
-    const wait = waitFor("reconcile", change.manifest!.resource, settings);
+  await mapLimited(upserts, settings.waitConcurrency, async ({ change }) => {
+    const { op, live, manifest: { resource } } = change;
+    if (op !== "noop" || !live || hasAnnotation(resource, ANNOTATION.noop) || judge.isImmediate(live, {})) return;
+    const wait = waitFor("reconcile", resource, settings);
     if (wait === "noop") return;
-    const associated = judge.needsAssociated(change.live!)
-      ? await listAssociated(cluster, change.live!, { signal })
-      : [];
-    if (judge.verdict(change.live!, { associated, now: cluster.now() }).state !== "ready") change.wait = wait;
+    const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
+    if (judge.verdict(live, { associated, now: cluster.now() }).state !== "ready") change.wait = wait;
   });
 }
 
@@ -204,7 +201,7 @@ function prunable(upserts: readonly Assessment[], { objects, versions }: LiveSta
   // A kind that moved to another group has one object under two keys.
   const ids = new Set(upserts.flatMap(({ change }) => change.live?.metadata.uid ?? []));
   for (const { change } of upserts) {
-    const current = splitVersion(change.manifest!.resource);
+    const current = splitVersion(change.manifest.resource);
     if (!current) continue;
     const older = (versions.get(keyOf(current.base)) ?? []).filter(({ number }) => number < current.number);
     for (const { live } of older.slice(0, versionsKept(current.base) - 1)) keys.add(keyOf(live));

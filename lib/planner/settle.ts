@@ -7,7 +7,7 @@ import type { ChangeGraph, Emit } from "../plan/events.ts";
 import { type Handover, handovers } from "../plan/exclusive.ts";
 import { KIND } from "../plan/kinds.ts";
 import { orderChanges, type Ordering } from "../plan/order.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Change, Removal } from "../plan/plan.ts";
 import { finality, isAboutQuota } from "../plan/refusals.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
@@ -17,13 +17,16 @@ import type { Assessment } from "./assess.ts";
 import { describeRefusal, type Refused } from "./errors.ts";
 import { lookUp } from "./lookup.ts";
 
+/** The server is not asked about removals. */
+export type Pending = Assessment | { change: Removal; refusal?: undefined; unchecked?: undefined };
+
 export type Settled = { changes: Change[]; graph: ChangeGraph; refused: Refused[] };
 
 export type SettleScope = CallOptions & { app: App; config: Config; settings: DeploySettings; emit: Emit };
 
 export async function settle(
   cluster: Cluster,
-  assessments: readonly Assessment[],
+  assessments: readonly Pending[],
   scope: SettleScope,
 ): Promise<Settled> {
   const { config, settings, app, signal } = scope;
@@ -54,7 +57,7 @@ export async function settle(
 }
 
 /** A refusal is lifted only by a change that will itself go through, perhaps because its own refusal has been lifted. */
-function standingRefusals(assessments: readonly Assessment[], ordering: Ordering): Set<number> {
+function standingRefusals(assessments: readonly Pending[], ordering: Ordering): Set<number> {
   const changes = assessments.map(({ change }) => change);
   let refused = new Set([...assessments.keys()].filter((node) => assessments[node].refusal));
   for (;;) {
@@ -87,7 +90,7 @@ const UNCHECKED = {
   namespace: "their namespace does not exist",
 };
 
-function warnUnchecked(assessments: readonly Assessment[], emit: Emit): void {
+function warnUnchecked(assessments: readonly Pending[], emit: Emit): void {
   for (const [why, some] of Map.groupBy(assessments, ({ unchecked }) => unchecked)) {
     const names = listSome(some.map(({ change }) => describe(change.ref)), 3);
     if (why) emit({ type: "warning", text: `Validation was skipped for ${names}: ${UNCHECKED[why]}` });

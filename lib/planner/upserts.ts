@@ -82,7 +82,7 @@ export async function assessAll(
   });
   const assessments = entries.map((entry) => results.get(entry)!);
   // A plain manifest may have the name that a versioned one has just been given.
-  if (versioned.length > 0) withoutDuplicates(assessments.map(({ change }) => change.manifest!));
+  if (versioned.length > 0) withoutDuplicates(assessments.map(({ change }) => change.manifest));
   return assessments;
 }
 
@@ -117,7 +117,7 @@ function prepare(manifests: readonly Manifest[], live: LiveState, options: Upser
 
 function unread(manifest: Manifest, { target }: LiveState, scope: AssessScope): Assessment {
   const desired = strip(manifest.resource, scope.config);
-  const change = changeFor(target.isNew ? "create" : "update", { manifest, scope });
+  const change = target.isNew ? changeFor("create", { manifest, scope }) : changeFor("update", { manifest, scope });
   return { change: { ...change, desired, unread: true }, unchecked: "rights" };
 }
 

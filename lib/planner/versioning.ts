@@ -50,7 +50,7 @@ export async function chooseNumbers(
       const key = keyOf(manifest.resource);
       const { number, live: copy } = newest(manifest.resource)!;
       const resource = numbered(rewrite(manifest.resource), number);
-      if (equal(resource, comparisons.get(key)?.change.manifest?.resource)) return true;
+      if (equal(resource, comparisons.get(key)?.change.manifest.resource)) return true;
       const comparison = await assess({ ...manifest, resource }, copy, scope);
       comparisons.set(key, comparison);
       if (isSameContent(comparison, scope) && !copy.metadata.deletionTimestamp) return true;
@@ -65,5 +65,6 @@ export async function chooseNumbers(
 /** A copy that is taken over from another app differs by the app label alone, and needs no successor for that. */
 function isSameContent({ change: { op, sides }, refusal }: Assessment, { config }: AssessScope): boolean {
   if (op !== "update") return true;
-  return !refusal && editsOf(sides!, config).every(({ path }) => path.join(" ") === `metadata labels ${LABEL.app}`);
+  return !refusal && sides !== undefined &&
+    editsOf(sides, config).every(({ path }) => path.join(" ") === `metadata labels ${LABEL.app}`);
 }

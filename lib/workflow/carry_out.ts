@@ -104,13 +104,13 @@ async function withHomeNamespace(cluster: Cluster, plan: Plan): Promise<Plan> {
   const home = plan.changes.find(({ op, ref }) =>
     op === "create" && groupKind(ref) === KIND.namespace && ref.name === plan.app.namespace
   );
-  if (!home) return plan;
-  const { [plan.label.key]: _app, [LABEL.association]: _association, ...labels } = home.desired!.metadata.labels ?? {};
-  const bare = { ...home.desired!, metadata: { ...home.desired!.metadata, labels } };
+  if (home?.op !== "create") return plan;
+  const { [plan.label.key]: _app, [LABEL.association]: _association, ...labels } = home.desired.metadata.labels ?? {};
+  const bare = { ...home.desired, metadata: { ...home.desired.metadata, labels } };
   await persistently(() => cluster.create(NAMESPACE, bare)).catch((error) => {
     if (!isAlreadyExists(error)) throw inContext("Creating the app's namespace", error);
   });
-  return { ...plan, changes: plan.changes.map((change) => change === home ? { ...change, adopts: true } : change) };
+  return { ...plan, changes: plan.changes.map((change) => change === home ? { ...home, adopts: true } : change) };
 }
 
 async function applyChanges(
@@ -138,6 +138,6 @@ async function refresh(cluster: Cluster, { refreshes, settings }: Plan, { run, i
   const discovery = await cluster.discover({ signal });
   await mapLimited(refreshes, settings.applyConcurrency, async ({ ref, live, manifest }) => {
     const type = discovery.find(ref.apiVersion, ref.kind);
-    if (type) await recordHistory(live!, manifest!, { ...input, cluster, type, signal, emit });
+    if (type) await recordHistory(live, manifest, { ...input, cluster, type, signal, emit });
   });
 }

@@ -3,6 +3,7 @@ import { dashList, messageOf } from "../resource/errors.ts";
 import { describe, groupKind } from "../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import { isOwned } from "../plan/identity.ts";
+import type { Change } from "../plan/plan.ts";
 import type { DeploySettings } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
@@ -34,7 +35,7 @@ export async function carryOutDelete(
   const { run, settings, found: apps } = options;
   run.signal.throwIfAborted();
   const held = await holdAll(cluster, options);
-  const homes = new Set(plan.homes.map((node) => plan.changes[node]));
+  const homes = new Set<Change>(plan.homes.map((node) => plan.changes[node]));
   try {
     const applying = {
       run,
@@ -115,7 +116,7 @@ async function removeApp(
   options: Deleting & { plan: DeletePlan; record?: HeldRecord },
 ): Promise<void> {
   const { run: { emit, signal }, settings, plan, record } = options;
-  const seen = plan.changes.filter(({ live }) => isOwned(live!)).map(({ ref }) => groupKind(ref));
+  const seen = plan.changes.filter(({ live }) => isOwned(live)).map(({ ref }) => groupKind(ref));
   // Under the lock, no kind can have been added since the plan looked at all of them.
   const recorded = settings.lock && app.record && usedKinds(app.record.spec);
   const kinds = recorded ? [...recorded, ...seen] : undefined;
@@ -125,7 +126,7 @@ async function removeApp(
     app.record ? listChanges(cluster, app.record, { signal }) : [],
     app.record && listRevisions(cluster, app.record, { signal }),
   ]);
-  const handled = new Set(plan.changes.map(({ live }) => live!.metadata.uid));
+  const handled = new Set(plan.changes.map(({ live }) => live.metadata.uid));
   const left = found?.objects.filter((live) =>
     isOwned(live) && !live.metadata.deletionTimestamp && !handled.has(live.metadata.uid)
   );

@@ -40,12 +40,12 @@ export function compareManifests(
     // What was encrypted on the old side stays hidden even if the new side is plain.
     if (earlier?.decrypted) manifest = { ...manifest, decrypted: [...earlier.decrypted, ...manifest.decrypted ?? []] };
     const desired = withoutHistory(manifest.resource);
-    const change = { ...common, ref: refOf(desired), manifest, live, desired };
-    if (!live) return { ...change, op: "create" };
+    const change = { ...common, ref: refOf(desired), manifest };
+    if (!live) return { ...change, op: "create", desired };
     const before = (options.againstLastApplied && lastApplied(live, context)) || withoutHistory(live);
     return equal(before, desired)
-      ? { ...change, op: "noop" }
-      : { ...change, op: "update", sides: { before, after: desired } };
+      ? { ...change, op: "noop", live }
+      : { ...change, op: "update", live, desired, sides: { before, after: desired } };
   });
   const deletions = [...old].filter(([key]) => !kept.has(key)).map(([, { resource, decrypted }]): Change => {
     const { apiVersion, kind, metadata } = resource;

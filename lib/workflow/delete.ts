@@ -80,7 +80,7 @@ async function propose(
   const { emit, signal, masker } = run;
   const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
   const { changes } = plan;
-  for (const { live } of changes) masker.learn(live!);
+  for (const { live } of changes) masker.learn(live);
   const view = viewChanges(apps.map(({ ref }) => ref), plan, { ...run.view, config: BUILT_IN_CONFIG, masker });
   emit({ type: "planned", plan: view });
   const spared = plan.partial.map(({ ref }) =>

@@ -6,7 +6,7 @@ import { claimsOf, claimsOnKey } from "../diff/claims.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { comparable, type Edit, editsBetween } from "../diff/edits.ts";
 import { managersOf } from "../diff/managers.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Change, Write } from "../plan/plan.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import { splitVersion } from "../plan/versions.ts";
 import type { Cluster } from "../kube/cluster.ts";
@@ -61,18 +61,20 @@ export function findDrift(
       signal,
     });
     const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker };
-    return plan.changes.flatMap((change) => driftOf(change, viewer) ?? []);
+    return plan.changes.flatMap((change) =>
+      (change.op === "create" || change.op === "update") && driftOf(change, viewer) || []
+    );
   });
 }
 
 function isRepair({ op, strategy, manifest }: Change): boolean {
-  return op === "update" ? strategy !== "skip" : op === "create" && mustExist(manifest!);
+  return op === "update" ? strategy !== "skip" : op === "create" && mustExist(manifest);
 }
 
 /** A plan's diff leads from the live object back to the manifest, and drift is read the other way. */
-function driftOf(change: Change, viewer: Viewer & DiffContext): Drift | undefined {
+function driftOf(change: Write, viewer: Viewer & DiffContext): Drift | undefined {
   const { config } = viewer;
-  const live = change.live ?? change.supersedes;
+  const live = change.op === "create" ? change.supersedes : change.live;
   if (!live || !change.sides) return deleted(change, viewer);
   const { before } = change.sides;
   const after = isAutoscaled(live) ? withReplicasOf(before, change.sides.after) : change.sides.after;
@@ -80,15 +82,15 @@ function driftOf(change: Change, viewer: Viewer & DiffContext): Drift | undefine
     .filter((edit) => !isRenumbering(edit) || managersOf(live, [edit]).length > 0);
   if (edits.length === 0) return undefined;
   // The newest copy of a versioned resource differs although nobody has touched it, so it is not the one deployed.
-  if (change.supersedes && lastApplied(live, viewer)) return deleted(change, viewer);
+  if (change.op === "create" && lastApplied(live, viewer)) return deleted(change, viewer);
   const { before: now, after: deployed } = viewChange({ ...change, sides: { before, after } }, viewer);
   const ref = { ...change.ref, name: live.metadata.name! };
   return { ref, state: "changed", by: managersOf(live, edits), before: deployed, after: now };
 }
 
 /** A versioned resource goes by its bare name, since the number of a copy that has gone is not known. */
-function deleted(change: Change, viewer: Viewer): Drift {
-  const name = splitVersion(change.manifest!.resource)?.base.metadata.name ?? change.ref.name;
+function deleted(change: Write, viewer: Viewer): Drift {
+  const name = splitVersion(change.manifest.resource)?.base.metadata.name ?? change.ref.name;
   const { after } = viewChange({ ...change, sides: undefined }, viewer);
   return { ref: { ...change.ref, name }, state: "deleted", by: [], before: after };
 }

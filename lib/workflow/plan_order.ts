@@ -23,7 +23,15 @@ export function planOrder(connection: Cluster, options: ReadOptions): Promise<Pl
       allowGaps: true,
     });
     const changes = manifests.map((manifest): Change => (
-      { op: "create", wait: "reconcile", ref: refOf(manifest.resource), strategy: "", selector: app.selector, manifest }
+      {
+        op: "create",
+        wait: "reconcile",
+        ref: refOf(manifest.resource),
+        strategy: "",
+        selector: app.selector,
+        manifest,
+        desired: manifest.resource,
+      }
     ));
     return viewChanges([app.ref], { changes, graph: orderChanges(changes, { config }).graph }, {
       config,

@@ -13,10 +13,9 @@ import { describeApp } from "../app/app.ts";
 import { StalePlanError } from "../app/errors.ts";
 import { currentFootprint } from "../app/footprint.ts";
 import { stampOf } from "../app/record.ts";
-import type { Assessment } from "../planner/assess.ts";
 import type { Target } from "../planner/live_state.ts";
 import { lookUp } from "../planner/lookup.ts";
-import { settle } from "../planner/settle.ts";
+import { type Pending, settle } from "../planner/settle.ts";
 import { revisit, stillStands } from "../apply/revisit.ts";
 import { claimFor } from "./apply_scope.ts";
 import { carryOut, tidyUp } from "./carry_out.ts";
@@ -111,7 +110,7 @@ async function reassess(
   cluster: Cluster,
   { changes, settings }: Plan,
   { run, input, target, tried }: { run: Run; input: Input; target: Target; tried: boolean },
-): Promise<Assessment[]> {
+): Promise<Pending[]> {
   const { signal, emit } = run;
   const found = await lookUp(cluster, changes.map(({ ref }) => ref), {
     concurrency: settings.checkUnlabeledConcurrency,
@@ -135,16 +134,17 @@ async function reassess(
   };
 
   const fallen: string[] = [];
-  const assessments = await mapLimited(changes, settings.applyConcurrency, async (saved): Promise<Assessment> => {
+  const assessments = await mapLimited(changes, settings.applyConcurrency, async (saved): Promise<Pending> => {
     const planned: Change = settings.wait ? saved : { ...saved, wait: "noop" };
     const current = live.get(keyOf(planned.ref));
     if (
       planned.op === "delete" && current &&
-      annotation(current, ANNOTATION.original) !== annotation(planned.live!, ANNOTATION.original)
+      annotation(current, ANNOTATION.original) !== annotation(planned.live, ANNOTATION.original)
     ) {
       fallen.push(`${describe(planned.ref)} has been deployed again`);
     }
-    if (!planned.manifest || planned.op === "exists") return { change: planned };
+    if (!planned.manifest) return { change: planned };
+    if (planned.op === "exists") return { change: planned };
     const assessment = await revisit(planned, current, scope);
     const halfReplaced = tried && !current && mayReplace(planned);
     if (!halfReplaced && !stillStands(assessment.change, planned, input.config)) {

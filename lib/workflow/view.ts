@@ -22,7 +22,10 @@ export type Viewer = ViewOptions & { config: Config; masker: Masker };
 export function viewPlan(plan: Plan, options: ViewOptions): PlanView {
   const config = mergeConfigs(plan.userConfigs);
   const masker = maskerFor(config, plan.manifests);
-  for (const { live, supersedes } of plan.changes) if (live ?? supersedes) masker.learn((live ?? supersedes)!);
+  for (const change of plan.changes) {
+    const live = change.op === "create" ? change.supersedes : change.live;
+    if (live) masker.learn(live);
+  }
   return viewChanges([plan.app], plan, { ...options, config, masker });
 }
 
