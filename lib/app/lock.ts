@@ -4,6 +4,7 @@ import { formatDuration } from "../resource/duration.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation } from "../resource/resource.ts";
 import type { Emit } from "../plan/events.ts";
+import { decodeLock, encodeLock, type Lock } from "../formats/annotations.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { describeApp, findRecord } from "./app.ts";
 import { LockError } from "./errors.ts";
@@ -13,18 +14,10 @@ import { type AppRecord, timestamp, withRecordAnnotation } from "./record.ts";
 const LIFETIME = 30_000;
 const POLL_INTERVAL = 500;
 
-export type Claim = { id: string; holder: string; since: string };
-
-/** Times are on the API server's clock, so that runs on machines whose clocks differ agree on them. */
-type Lock = Claim & { version: 1; expires: string; /** Makes every renewal a real write. */ renewal: number };
+export type Claim = Pick<Lock, "id" | "holder" | "since">;
 
 export function lockOn(record: AppRecord): Lock | undefined {
-  try {
-    const lock = JSON.parse(annotation(record.object, OURS.lock) ?? "null");
-    return typeof lock?.id === "string" ? lock : undefined;
-  } catch {
-    return undefined;
-  }
+  return decodeLock(annotation(record.object, OURS.lock));
 }
 
 export function activeLock(record: AppRecord, now: number): Lock | undefined {
@@ -34,8 +27,7 @@ export function activeLock(record: AppRecord, now: number): Lock | undefined {
 
 export function withLock(record: AppRecord, claim: Claim, now: number): AppRecord {
   const renewal = (lockOn(record)?.renewal ?? 0) + 1;
-  const lock: Lock = { version: 1, ...claim, expires: timestamp(now + LIFETIME), renewal };
-  return withRecordAnnotation(record, OURS.lock, JSON.stringify(lock));
+  return withRecordAnnotation(record, OURS.lock, encodeLock({ ...claim, expires: timestamp(now + LIFETIME), renewal }));
 }
 
 export function withoutLock(record: AppRecord): AppRecord {

@@ -1,68 +1,87 @@
 // Revisions: the whole app as of one successful change, in gzipped Secrets that the change record owns.
+// The Secrets are immutable, so replacing a revision writes a new generation of them. The highest whole one counts.
 import { Buffer } from "node:buffer";
-import { parseJson, stringifyJson } from "../yaml/json.ts";
 import { append } from "../resource/collections.ts";
-import { KappError } from "../resource/errors.ts";
+import { inContext, KappError } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
-import type { Manifest } from "../resource/manifest.ts";
 import { OURS } from "../resource/names.ts";
-import { annotation, type Resource } from "../resource/resource.ts";
-import type { Config } from "../rules/config.ts";
+import { annotation, refOf, type Resource } from "../resource/resource.ts";
 import { prepareRegexes } from "../rules/regexes.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import { decodePartNote, encodePartNote, type PartNote } from "../formats/annotations.ts";
+import { attempt, describeUnreadable, FormatError, NewerFormatError } from "../formats/codec.ts";
+import { decodeRevision, encodeRevision, type Revision } from "../formats/revision.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { SECRET } from "../kube/known_types.ts";
-import { type ChangeRecord, listChanges } from "./history.ts";
+import { type ChangeRecord, deleteAll, listChanges } from "./history.ts";
 import type { AppRecord } from "./record.ts";
 import { isAlreadyExists, persistently } from "./retry.ts";
 
-const FORMAT = 1;
-const PART_BYTES = 1000 * 1000;
+export type { Revision };
 
-export type Revision = {
-  /** In their final namespaces, and under their bare names if versioned. */
-  manifests: Manifest[];
-  userConfigs: Config[];
-  labelling: Pick<DeploySettings, "labelScoping" | "defaultLabelScopingRules">;
+const PART_BYTES = 1000 * 1000;
+const MOST_READS = 5;
+
+export type StoredRevision = {
+  change: string;
+  /** All the change's Secrets, without their data. Leftovers of other generations are among them. */
+  parts: Resource[];
+  /** False if storing it was cut short. A whole revision may still prove to be damaged when it is loaded. */
+  whole: boolean;
 };
 
-/** A revision's Secrets, in order and without their data. It is `whole` unless storing it was cut short. */
-export type StoredRevision = { change: string; parts: Resource[]; whole: boolean };
+type Destination = { record: AppRecord; change: ChangeRecord };
 
-type PartNote = { version: number; change: string; part: number; parts: number };
-
-function noteOn(secret: Resource): PartNote | undefined {
-  try {
-    return JSON.parse(annotation(secret, OURS.revision) ?? "") ?? undefined;
-  } catch {
-    return undefined;
-  }
+function noteOn(secret: Resource): PartNote | FormatError {
+  return decodePartNote(annotation(secret, OURS.revision));
 }
 
-/** By change name. An account that may not list Secrets sees none. */
-export async function listRevisions(
+function readableNotes(secrets: readonly Resource[]): (PartNote & { secret: Resource })[] {
+  return secrets.flatMap((secret) => {
+    const note = noteOn(secret);
+    return note instanceof FormatError ? [] : [{ ...note, secret }];
+  });
+}
+
+/** The Secrets of the highest whole generation, in order; or the error of a note that keeps them from being known. */
+function partsToRead(secrets: readonly Resource[]): Resource[] | FormatError | undefined {
+  const errors = secrets.map(noteOn).filter((note) => note instanceof FormatError);
+  // What a newer kapp wrote may have replaced all that this one can read.
+  const newer = errors.find((error) => error instanceof NewerFormatError);
+  if (newer) return newer;
+  const notes = readableNotes(secrets).sort((a, b) => b.generation - a.generation || a.part - b.part);
+  const whole = [...Map.groupBy(notes, ({ generation }) => generation).values()]
+    .find((some) => some.every(({ part, parts }, index) => part === index && parts === some.length));
+  if (whole) return whole.map(({ secret }) => secret);
+  return errors[0] && new FormatError(`in the annotation '${OURS.revision}', ${errors[0].message}`);
+}
+
+async function listByChange(
   cluster: Cluster,
-  record: AppRecord,
-  { signal }: CallOptions,
+  { namespace, labelValue, signal }: CallOptions & { namespace?: string; labelValue?: string },
 ): Promise<Map<string, StoredRevision>> {
-  const labelSelector = `${OURS.revisionOf}=${record.spec.labelValue}`;
-  const listing = await cluster.list(SECRET, {
-    namespace: record.app.namespace,
-    labelSelector,
-    metadataOnly: true,
-    signal,
-  })
+  const labelSelector = `${OURS.revisionOf}=${labelValue}`;
+  const listing = await cluster.list(SECRET, { namespace, labelSelector, metadataOnly: true, signal })
     .catch((error) => {
       if (!isApiError(error, 403)) throw error;
       return { items: [] };
     });
   const byChange = new Map<string, Resource[]>();
-  for (const secret of listing.items) if (noteOn(secret)) append(byChange, noteOn(secret)!.change, secret);
-  return new Map([...byChange].map(([change, parts]) => {
-    parts.sort((a, b) => noteOn(a)!.part - noteOn(b)!.part);
-    return [change, { change, parts, whole: parts.length === noteOn(parts[0])!.parts }];
-  }));
+  for (const secret of listing.items) {
+    const note = noteOn(secret);
+    const change = note instanceof FormatError ? secret.metadata.ownerReferences?.[0]?.name : note.change;
+    if (change) append(byChange, change, secret);
+  }
+  return new Map([...byChange].map(([change, parts]) => [change, { change, parts, whole: !!partsToRead(parts) }]));
+}
+
+/** By change name. An account that may not list Secrets sees none. */
+export function listRevisions(
+  cluster: Cluster,
+  { app, spec }: AppRecord,
+  { signal }: CallOptions,
+): Promise<Map<string, StoredRevision>> {
+  return listByChange(cluster, { namespace: app.namespace, labelValue: spec.labelValue, signal });
 }
 
 /** An app's changes, newest first, and their revisions, in one round trip. */
@@ -78,51 +97,105 @@ export async function listPast(
   return { changes, revisions };
 }
 
-/** Returns the Secrets that it made, without their data. */
-export async function storeRevision(
+/** Stores a change's first revision, and returns its Secrets without their data. If it has one already, that stays. */
+export function storeRevision(cluster: Cluster, revision: Revision, destination: Destination): Promise<Resource[]> {
+  return storeGeneration(cluster, revision, { ...destination, generation: 0 });
+}
+
+/**
+ * Writes `next` in full and only then deletes `stored`, so that the change has a whole revision wherever the run stops.
+ * Call it under the app's lock, with a `stored` that was listed under the lock too.
+ */
+export async function replaceRevision(
+  cluster: Cluster,
+  next: Revision,
+  { record, change, stored }: Destination & { stored: StoredRevision },
+): Promise<StoredRevision> {
+  // A Secret whose note is damaged still takes up its name.
+  const isTaken = (generation: number): boolean =>
+    stored.parts.some(({ metadata }) => metadata.name!.startsWith(namePrefix(change, generation)));
+  let generation = Math.max(0, ...readableNotes(stored.parts).map((note) => note.generation)) + 1;
+  while (isTaken(generation)) generation++;
+  const parts = await storeGeneration(cluster, next, { record, change, generation });
+  await deleteAll(cluster, stored.parts).catch((error) => {
+    throw inContext("Deleting the Secrets that the new revision replaces", error);
+  });
+  return { change: change.name, parts, whole: true };
+}
+
+function namePrefix(change: ChangeRecord, generation: number): string {
+  return `${change.name}.revision${generation > 0 ? `-${generation}` : ""}.`;
+}
+
+function dataOf(secret: Resource | undefined): string {
+  return textField(secret, "data", "revision") ?? "";
+}
+
+async function storeGeneration(
   cluster: Cluster,
   revision: Revision,
-  { record, change }: { record: AppRecord; change: ChangeRecord },
+  { record, change, generation }: Destination & { generation: number },
 ): Promise<Resource[]> {
   const { gzipSync } = await import("node:zlib");
-  const bytes = gzipSync(stringifyJson({ version: FORMAT, ...revision }));
+  const bytes = gzipSync(encodeRevision(revision));
   const parts = Math.ceil(bytes.length / PART_BYTES);
   const stored: Resource[] = [];
   for (let part = 0; part < parts; part++) {
-    const note: PartNote = { version: FORMAT, change: change.name, part, parts };
     const metadata = {
-      name: `${change.name}.revision.${part}`,
+      name: `${namePrefix(change, generation)}${part}`,
       namespace: record.app.namespace,
       labels: { [OURS.revisionOf]: record.spec.labelValue },
-      annotations: { [OURS.revision]: JSON.stringify(note) },
+      annotations: { [OURS.revision]: encodePartNote({ change: change.name, part, parts, generation }) },
       ownerReferences: [{ apiVersion: "v1", kind: "ConfigMap", name: change.name, uid: change.object.metadata.uid! }],
     };
     const data = { revision: bytes.subarray(part * PART_BYTES, (part + 1) * PART_BYTES).toString("base64") };
     const secret = { apiVersion: "v1", kind: "Secret", metadata, type: OURS.revision, immutable: true, data };
-    await persistently(() => cluster.create(SECRET, secret)).catch((error) => {
+    await persistently(() => cluster.create(SECRET, secret)).catch(async (error) => {
       if (!isAlreadyExists(error)) throw error;
+      // The same data means that an earlier attempt went through, and only its answer was lost.
+      if (generation === 0 || dataOf(await cluster.get(SECRET, metadata)) === data.revision) return;
+      throw new KappError(`Another run has replaced the revision of change '${change.name}'`);
     });
     stored.push({ apiVersion: "v1", kind: "Secret", metadata });
   }
   return stored;
 }
 
+/** Readers take no lock. So if a Secret has gone since `stored` was listed, this lists again to find its replacement. */
 export async function loadRevision(cluster: Cluster, stored: StoredRevision, options: CallOptions): Promise<Revision> {
-  const { gunzipSync } = await import("node:zlib");
-  const secrets = await Promise.all(
-    stored.parts.map(({ metadata: { namespace, name = "" } }) => cluster.get(SECRET, { namespace, name }, options)),
-  );
-  let revision: Revision & { version: number };
-  try {
-    const bytes = Buffer.concat(secrets.map((secret) => Buffer.from(textField(secret, "data", "revision")!, "base64")));
-    revision = parseJson(gunzipSync(bytes).toString()) as unknown as typeof revision;
-  } catch (cause) {
-    throw new KappError(`The revision of change '${stored.change}' is damaged`, { cause });
+  const { signal } = options;
+  const subject = `The revision of change '${stored.change}'`;
+  const unreadable = (error: FormatError): KappError => new KappError(`${subject} ${describeUnreadable(error)}`);
+  const { namespace, labels } = stored.parts[0].metadata;
+  let listed = stored.parts;
+  for (let reads = 0; reads < MOST_READS; reads++) {
+    const parts = partsToRead(listed);
+    if (!parts) throw new KappError(`${subject} is no longer stored`);
+    if (parts instanceof FormatError) throw unreadable(parts);
+    const secrets = await Promise.all(parts.map((part) => cluster.get(SECRET, refOf(part), { signal })));
+    const stillThere = ({ metadata: { uid } }: Resource, index: number): boolean =>
+      secrets[index] !== undefined && (uid === undefined || uid === secrets[index].metadata.uid);
+    if (parts.every(stillThere)) {
+      const revision = await unpack(Buffer.concat(secrets.map((secret) => Buffer.from(dataOf(secret), "base64"))));
+      if (revision instanceof FormatError) throw unreadable(revision);
+      await prepareRegexes(revision.userConfigs);
+      return revision;
+    }
+    const revisions = await listByChange(cluster, { namespace, labelValue: labels?.[OURS.revisionOf], signal });
+    listed = revisions.get(stored.change)?.parts ?? [];
   }
-  if (revision.version === FORMAT) return await prepareRegexes(revision.userConfigs).then(() => revision);
-  throw new KappError(
-    `The revision of change '${stored.change}' has format ${revision.version}: upgrade kapp to use it`,
-  );
+  throw new KappError(`${subject} was replaced each time that it was read`, { hint: "Try again." });
+}
+
+async function unpack(bytes: Buffer): Promise<Revision | FormatError> {
+  const { gunzipSync } = await import("node:zlib");
+  let json: string;
+  try {
+    json = gunzipSync(bytes).toString();
+  } catch {
+    return new FormatError("it cannot be decompressed");
+  }
+  return attempt(() => decodeRevision(json));
 }
 
 /** The changes that can be returned to, newest first. */

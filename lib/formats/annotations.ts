@@ -1,0 +1,108 @@
+// The JSON in kapp's own annotations: the lock and the footprint on an app's record, and the note on a revision's Secret.
+import {
+  attempt,
+  checked,
+  type Codec,
+  count,
+  fields,
+  FormatError,
+  ifAbsent,
+  optional,
+  read,
+  readJson,
+  readVersion,
+  text,
+  texts,
+} from "./codec.ts";
+
+const VERSION = 1;
+
+function encode<T>(codec: Codec<T>, value: T): string {
+  return JSON.stringify({ version: VERSION, ...codec.write(value) as object });
+}
+
+function decode<T>(codec: Codec<T>, json: string): T | FormatError {
+  return attempt(() => {
+    const stored = readJson(json);
+    readVersion(stored, VERSION);
+    return read(codec, stored);
+  });
+}
+
+/** Times are on the API server's clock, so that runs on machines whose clocks differ agree on them. */
+export type Lock = {
+  id: string;
+  holder: string;
+  since: string;
+  expires: string;
+  /** Makes every renewal a real write. */
+  renewal: number;
+};
+
+const lock = fields<Lock>({
+  id: ["id", text],
+  holder: ["holder", ifAbsent(text, "another run")],
+  since: ["since", ifAbsent(text, "an unknown time")],
+  expires: ["expires", text],
+  renewal: ["renewal", ifAbsent(count, 0)],
+});
+
+export function encodeLock(value: Lock): string {
+  return encode(lock, value);
+}
+
+/** A damaged lock holds nothing. The version is not looked at, because a newer kapp's lock must be respected too. */
+export function decodeLock(json: string | undefined): Lock | undefined {
+  const value = json ? attempt(() => read(lock, readJson(json))) : undefined;
+  return value instanceof FormatError ? undefined : value;
+}
+
+/**
+ * What the last change knew beyond kapp's record: every namespace that may hold an object of the app, so that an
+ * account that cannot list across namespaces need not search; the saved plan that it applied; and a digest of
+ * which manifests it had.
+ */
+export type Footprint = { namespaces: string[]; plan?: string; outline?: string };
+
+export type DatedFootprint = Footprint & {
+  /** The `startedAt` of the change that it was written with. */
+  change: string;
+};
+
+const footprint = fields<DatedFootprint>({
+  change: ["change", text],
+  namespaces: ["namespaces", texts],
+  plan: ["plan", optional(text)],
+  outline: ["outline", optional(text)],
+});
+
+export function encodeFootprint(value: DatedFootprint): string {
+  return encode(footprint, value);
+}
+
+/** A damaged or newer footprint counts as none, as on an app that Carvel kapp deployed. */
+export function decodeFootprint(json: string | undefined): DatedFootprint | undefined {
+  const value = json ? decode(footprint, json) : undefined;
+  return value instanceof FormatError ? undefined : value;
+}
+
+/** Says which of a revision's Secrets this is. Each replacement of the revision has the next `generation`. */
+export type PartNote = { change: string; part: number; parts: number; generation: number };
+
+const partNote = checked(
+  fields<PartNote>({
+    change: ["change", text],
+    part: ["part", count],
+    parts: ["parts", count],
+    generation: ["generation", { ...ifAbsent(count, 0), write: (generation) => generation || undefined }],
+  }),
+  ({ part, parts }) => part < parts ? undefined : "counts fewer parts than its own number",
+);
+
+export function encodePartNote(value: PartNote): string {
+  return encode(partNote, value);
+}
+
+export function decodePartNote(json: string | undefined): PartNote | FormatError {
+  return decode(partNote, json ?? "");
+}
