@@ -5,14 +5,14 @@ const LIB = resolve(import.meta.dirname!, "..", "lib");
 
 /** A layer imports only from itself and from those before it. */
 const LAYERS = [
-  ...["yaml", "resource", "rules"],
+  ...["base", "yaml", "resource", "rules"],
   ...["diff", "readiness", "plan", "formats"],
   ...["kube", "manifest"],
   ...["app", "planner", "apply", "workflow", "mod.ts"],
   ...["render", "web", "cli"],
 ];
 
-const PURE_LAYERS = LAYERS.slice(0, LAYERS.indexOf("kube"));
+const PURE_LAYERS = LAYERS.slice(LAYERS.indexOf("yaml"), LAYERS.indexOf("kube"));
 const HOST_LAYERS = ["web", "cli"];
 const IO_MODULES = /^node:(child_process|dns|fs|http|http2|https|net|os|process|readline|tls)(\/|$)/;
 const FULL_SPECIFIER = /^(node:|npm:(@[^/]+\/)?[^/@]+@\d+\.\d+\.\d+)/;
@@ -28,11 +28,17 @@ function importProblem(file: string, specifier: string): string | undefined {
   if (IO_MODULES.test(specifier) && PURE_LAYERS.includes(from)) {
     return `${from} does no I/O, so it cannot use ${specifier}`;
   }
+  if (specifier === "node:child_process" && from !== "base" && !HOST_LAYERS.includes(from)) {
+    return "run programs through base/program.ts";
+  }
   if (!specifier.startsWith(".")) {
     if (FULL_SPECIFIER.test(specifier)) return undefined;
     return `write "${specifier}" as node:NAME or npm:NAME@VERSION, since no import map applies outside this checkout`;
   }
   const to = layerOf(join(dirname(file), specifier));
+  if (to === "base" && PURE_LAYERS.includes(from) && /program\.ts$/.test(specifier)) {
+    return `${from} does no I/O, so it cannot look for or run a program`;
+  }
   if (to === "..") return "lib cannot import from outside itself";
   if (LAYERS.indexOf(to) > LAYERS.indexOf(from)) return `${from} cannot import from ${to}, which is a later layer`;
 }

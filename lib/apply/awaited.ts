@@ -3,7 +3,7 @@ import { textField } from "../resource/fields.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, groupKind, keyOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
-import type { Judge } from "../readiness/judge.ts";
+import type { Judge, VerdictOptions } from "../readiness/judge.ts";
 import type { Readiness } from "../readiness/readiness.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Change } from "../plan/plan.ts";
@@ -29,6 +29,8 @@ export class Awaited {
   /** Whether there may be something new to report. */
   dirty = true;
   busy = false;
+  /** Set while ytt works on a verdict. `again` means that the object is to be judged once more afterwards. */
+  judging?: { again: boolean };
   readAt = performance.now();
   judgedAt = 0;
   reportedAt?: number;
@@ -81,7 +83,7 @@ export class Awaited {
     this.object = object;
   }
 
-  verdict(judge: Judge, options: { associated?: Resource[]; now: number }): Readiness {
+  verdict(judge: Judge, options: VerdictOptions): Readiness | Promise<Readiness> {
     const { object, gone } = this;
     if (this.change.wait === "delete") {
       if (gone) return { state: "ready" };
@@ -100,10 +102,14 @@ export class Awaited {
     const context = { ...options, awaitCustom: this.details.awaitCustom };
     if (!gone) return judge.verdict(object, context);
     // What runs to completion is judged by how it finished. Having vanished is no proof of success.
-    const finished = RUNS_TO_COMPLETION.includes(groupKind(object)) && !this.change.live?.metadata.deletionTimestamp &&
-      judge.verdict(withMetadata(object, { deletionTimestamp: undefined }), context);
+    const reason = `Resource ${describe(object)} was deleted before it was ready`;
+    const deleted: Readiness = { state: "error", reason };
     const stillRunning = groupKind(object) === KIND.pod && textField(object, "status", "phase") === "Running";
-    if (finished && finished.state !== "waiting" && !stillRunning) return finished;
-    return { state: "error", reason: `Resource ${describe(object)} was deleted before it was ready` };
+    if (
+      !RUNS_TO_COMPLETION.includes(groupKind(object)) || stillRunning || this.change.live?.metadata.deletionTimestamp
+    ) return deleted;
+    const ifFinished = (last: Readiness): Readiness => last.state === "waiting" ? deleted : last;
+    const last = judge.verdict(withMetadata(object, { deletionTimestamp: undefined }), context);
+    return last instanceof Promise ? last.then(ifFinished) : ifFinished(last);
   }
 }

@@ -17,15 +17,15 @@ export type HistoryScope = DiffContext & CallOptions & { cluster: Cluster; type:
  */
 export async function recordHistory(stored: Resource, manifest: Manifest, scope: HistoryScope): Promise<Resource> {
   const { cluster, type, signal } = scope;
-  const recorded = { ...scope, hash: hashFor(stored, manifest, scope) };
-  if (sameHistory(stored, withHistory(stored, manifest, recorded))) return stored;
+  const recorded = { ...scope, hash: await hashFor(stored, manifest, scope) };
+  if (sameHistory(stored, await withHistory(stored, manifest, recorded))) return stored;
   let tries = 0;
   try {
     return await persistently(async () => {
       const current = tries++ === 0 ? stored : await cluster.get(type, refOf(stored), { signal });
       if (!current || current.metadata.uid !== stored.metadata.uid) return stored;
       if (!sameHistory(current, stored)) return current;
-      const body = withHistory(current, manifest, recorded);
+      const body = await withHistory(current, manifest, recorded);
       if (tries !== 3) return await cluster.update(type, body, { signal });
       // A controller keeps winning the race, and a patch does not take part in it.
       return await cluster.patch(type, refOf(stored), { operations: jsonPatch(current, body, { guard: true }), signal })

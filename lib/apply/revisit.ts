@@ -43,7 +43,7 @@ export async function revisit(
     change.op === "update" && change.live && live && live.metadata.uid === change.live.metadata.uid && !scope.revalidate
   ) {
     const update = { manifest: manifest.resource, live, original: readOriginal(live) };
-    const fresh = { ...change, live, desired: desiredObject(update, { ...scope, ...settings }) };
+    const fresh = { ...change, live, desired: await desiredObject(update, { ...scope, ...settings }) };
     const [now, before] = [edits(fresh, config), edits(change, config)];
     if (now.length === before.length && editsStand(now, before)) return { change: fresh };
   }

@@ -33,6 +33,7 @@ export class Upsert {
   #replanned?: ManifestChange;
   /** The UID of the object that a replace has begun to delete. */
   #replacing?: string;
+  #successorHash?: string;
   /** The object that a replace has deleted, until its successor is created. */
   #replaced?: Resource;
 
@@ -115,6 +116,8 @@ export class Upsert {
     const { ref, live, manifest } = change;
     const desired = strip(manifest.resource, config);
     if (!this.#replacing) {
+      // Hashing may run ytt, which must not get the chance to fail or be interrupted once the old object has gone.
+      const body = await withHistory(desired, manifest, { ...this.#scope, hash: undefined });
       await this.#checkUnchanged(change, desired);
       const outcome = await dryRunReplace(cluster, { body: desired, live }, {
         ...this.#options(),
@@ -126,9 +129,10 @@ export class Upsert {
       await this.#scope.beforeDestroy(change);
       await this.#scope.beforeWrite(change);
       this.#scope.signal.throwIfAborted();
-      const created = outcome.verdict === "withheld" && await this.#createBesideOld(change, desired);
+      const created = outcome.verdict === "withheld" && await this.#createBesideOld(change, body);
       if (created) return created;
       this.#replacing = live.metadata.uid;
+      this.#successorHash = annotation(body, ANNOTATION.originalHash);
     }
     const remaining = await cluster.delete(this.#type, ref, { uid: this.#replacing, signal }).catch(async (error) => {
       if (!isInDoubt(error)) this.#replacing = undefined;
@@ -147,7 +151,7 @@ export class Upsert {
       desired,
       live: undefined,
       replace: undefined,
-      hash: undefined,
+      hash: this.#successorHash,
       provisional: true,
     };
     return this.#create(this.#change);
@@ -157,8 +161,7 @@ export class Upsert {
    * Where no dry run may be sent, the real create asks the same question: it is validated, and then refused because
    * the name is taken. It gives the new object if the old one happens to have gone.
    */
-  async #createBesideOld({ manifest, live }: Update, desired: Resource): Promise<Resource | undefined> {
-    const body = withHistory(desired, manifest, { ...this.#scope, hash: undefined });
+  async #createBesideOld({ live }: Update, body: Resource): Promise<Resource | undefined> {
     try {
       const created = await this.#scope.cluster.create(this.#type, body, this.#options());
       return created.metadata.uid === live.metadata.uid ? undefined : created;
@@ -187,7 +190,7 @@ export class Upsert {
     send: (body: Resource, options: WriteOptions) => Promise<Resource>,
   ): Promise<Resource> {
     const doing = change.op === "create" ? "Creating" : "Updating";
-    const body = withHistory(change.desired, change.manifest, { ...this.#scope, hash: change.hash });
+    const body = await withHistory(change.desired, change.manifest, { ...this.#scope, hash: change.hash });
     await this.#scope.beforeWrite(change);
     if (!this.midReplace) this.#scope.signal.throwIfAborted();
     try {

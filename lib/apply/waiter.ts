@@ -103,10 +103,13 @@ export class Waiter {
 
   #judge(wait: Awaited | undefined): void {
     if (!wait || this.#waits.get(wait.key) !== wait) return;
-    const { judge, cluster } = this.#scope;
+    // One verdict at a time, or a slow one on an old state could overrule a newer one.
+    if (wait.judging) return void (wait.judging.again = true);
+    const { judge, cluster, signal } = this.#scope;
     wait.catchUp();
     wait.judgedAt = performance.now();
     if (wait.needsRead) return this.#read(wait);
+    let verdict: Readiness | Promise<Readiness> = wait.readiness;
     try {
       const source = {
         selector: wait.change.selector,
@@ -115,12 +118,25 @@ export class Waiter {
       };
       const needsAssociated = wait.change.wait === "reconcile" && judge.needsAssociated(wait.object);
       const associated = needsAssociated ? this.surroundings.associated(wait.object, source) : [];
-      if (associated) wait.readiness = wait.verdict(judge, { associated, now: cluster.now() });
+      if (associated) verdict = wait.verdict(judge, { associated, now: cluster.now(), signal });
     } catch (error) {
-      wait.readiness = { state: "error", reason: messageOf(error) };
+      verdict = errorVerdict(error);
     }
-    if (wait.readiness.state !== "waiting") this.#end(wait, wait.readiness);
-    else if (wait.readiness.unblocks) wait.details.onUnblock();
+    if (!(verdict instanceof Promise)) return this.#accept(wait, verdict);
+    const judging = wait.judging = { again: false };
+    verdict.catch(errorVerdict).then((readiness) => {
+      wait.judging = undefined;
+      wait.dirty ||= readiness !== wait.readiness;
+      this.#accept(wait, readiness);
+      if (judging.again) this.#judge(wait);
+    });
+  }
+
+  #accept(wait: Awaited, readiness: Readiness): void {
+    if (this.#waits.get(wait.key) !== wait) return;
+    wait.readiness = readiness;
+    if (readiness.state !== "waiting") this.#end(wait, readiness);
+    else if (readiness.unblocks) wait.details.onUnblock();
   }
 
   #end(wait: Awaited, readiness: Readiness): void {
@@ -147,7 +163,7 @@ export class Waiter {
       if (this.#waits.get(wait.key) !== wait) return;
       // An account may lose its rights in a namespace that it is deleting.
       const unseen = wait.change.wait === "delete" && isApiError(error, 403);
-      this.#end(wait, unseen ? { state: "ready" } : { state: "error", reason: messageOf(error) });
+      this.#end(wait, unseen ? { state: "ready" } : errorVerdict(error));
     });
   }
 
@@ -175,6 +191,8 @@ export class Waiter {
 
   #isDue(wait: Awaited, now: number): boolean {
     if (this.#waits.get(wait.key) !== wait) return false;
+    // Before ytt's first answer there is nothing to say.
+    if (wait.judging && !wait.readiness.reason) return false;
     if (wait.reportedAt === undefined) return now - wait.since >= TICK;
     const interval = this.#scope.settings.waitCheckInterval;
     const closerAt = wait.since + Math.min(interval, LOOK_CLOSER_AFTER);
@@ -224,6 +242,10 @@ export class Waiter {
       });
     }
   }
+}
+
+function errorVerdict(error: unknown): Readiness {
+  return { state: "error", reason: messageOf(error) };
 }
 
 /** In descending order of description, as kapp shows them. ReplicaSets are known from their pods, and are always ready. */

@@ -1,5 +1,5 @@
 import type { Config } from "../rules/config.ts";
-import type { YttRunner } from "../rules/ytt.ts";
+import type { YttContext } from "../rules/ytt.ts";
 
 /** The rules in force, and the means to run those that are written for ytt. */
-export type DiffContext = { config: Config; ytt: YttRunner };
+export type DiffContext = YttContext & { config: Config };

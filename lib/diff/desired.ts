@@ -38,12 +38,17 @@ function asUpdateOf(desired: Resource, { manifest, live }: Versions): Resource {
  * to lose. It has the live `uid` and `resourceVersion`, and no identity, history or `managedFields`. It has a `status`
  * only where a rebase rule copies one, or a controller reports it on a kind with no status subresource.
  */
-export function desiredObject(given: Versions, context: DiffContext & { foreignFields: ForeignFieldsMode }): Resource {
+export async function desiredObject(
+  given: Versions,
+  context: DiffContext & { foreignFields: ForeignFieldsMode },
+): Promise<Resource> {
   const { config, foreignFields: mode } = context;
   const manifest = strip(given.manifest, config);
   const versions = { ...given, manifest };
   const foreign = foreignManagers(versions, mode);
-  const rebased = withMetadataLists(rebase(manifest, withoutIdentity(given.live), context), versions, { foreign });
+  const rebased = withMetadataLists(await rebase(manifest, withoutIdentity(given.live), context), versions, {
+    foreign,
+  });
 
   const keepable = { ...versions, live: removedPaths(rebased, config).reduce(removeAt, given.live) };
   let desired = withForeignFields(overLiveSpec(rebased, keepable), keepable, { foreign, mode });

@@ -69,12 +69,12 @@ function digestOf(operations: Operation[], config: Config): string {
  * The `original-diff-md5` annotation: a digest of what the server and others have done to `original`. It must equal
  * Carvel kapp's to the byte, so both kinds of exclusion rule ignore their matchers here.
  */
-export function originalHash(live: Resource, original: Resource, context: DiffContext): string {
+export async function originalHash(live: Resource, original: Resource, context: DiffContext): Promise<string> {
   const { config } = context;
   const left = withoutPaths(
     withoutPaths(withoutBookkeeping(live), config.diffAgainstLastAppliedFieldExclusionRules),
     config.diffAgainstExistingFieldExclusionRules,
   );
-  const right = rebase(originalOf(original, config), left, context);
+  const right = await rebase(originalOf(original, config), left, context);
   return digestOf(operationsBetween(left, right), config);
 }

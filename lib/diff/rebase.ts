@@ -4,11 +4,11 @@ import { copyAt, removeAt } from "../resource/path.ts";
 import { describe, type Resource } from "../resource/resource.ts";
 import type { GeneratedNamesRule, RebaseRule } from "../rules/config.ts";
 import { matchesAny, rulesForKind } from "../rules/matchers.ts";
-import { runOverlay, type YttRunner } from "../rules/ytt.ts";
+import { runOverlay } from "../rules/ytt.ts";
 import { isObject } from "../yaml/json.ts";
 import type { DiffContext } from "./context.ts";
 
-type Inputs = { new: Resource; existing: Resource; ytt: YttRunner };
+type Inputs = { new: Resource; existing: Resource };
 
 function withGeneratedNames(result: Resource, { key, infixes }: GeneratedNamesRule, { existing }: Inputs): Resource {
   const liveNames = mapsField(existing, key).map((entry) => textField(entry, "name") ?? "");
@@ -22,11 +22,7 @@ function withGeneratedNames(result: Resource, { key, infixes }: GeneratedNamesRu
   return result;
 }
 
-function applyRule(result: Resource, rule: RebaseRule, inputs: Inputs): Resource {
-  if ("ytt" in rule) {
-    const values = { existing: inputs.existing, new: inputs.new, _current: result };
-    return runOverlay(inputs.ytt, rule.ytt.overlayContractV1["overlay.yml"], values);
-  }
+function applyRule(result: Resource, rule: Exclude<RebaseRule, { ytt: unknown }>, inputs: Inputs): Resource {
   switch (rule.type) {
     case "generatedNames":
       return withGeneratedNames(result, rule, inputs);
@@ -40,15 +36,23 @@ function applyRule(result: Resource, rule: RebaseRule, inputs: Inputs): Resource
 }
 
 /** The manifest with live values carried into it by each rebase rule in turn. Matchers see the result so far. */
-export function rebase(manifest: Resource, live: Resource, { config, ytt }: DiffContext): Resource {
-  const inputs = { new: manifest, existing: live, ytt };
+export async function rebase(manifest: Resource, live: Resource, context: DiffContext): Promise<Resource> {
+  const inputs = { new: manifest, existing: live };
   let result = manifest;
   try {
-    for (const rule of rulesForKind(config.rebaseRules, manifest.kind)) {
-      if (matchesAny(rule.resourceMatchers, result)) result = applyRule(result, rule, inputs);
+    for (const rule of rulesForKind(context.config.rebaseRules, manifest.kind)) {
+      if (!matchesAny(rule.resourceMatchers, result)) continue;
+      result = "ytt" in rule
+        ? await runOverlay(context, rule.ytt.overlayContractV1["overlay.yml"], {
+          existing: live,
+          new: manifest,
+          _current: result,
+        })
+        : applyRule(result, rule, inputs);
       if (!isObject(result.metadata)) throw new InputError("Expected rebase rules to leave metadata in place");
     }
   } catch (error) {
+    context.signal?.throwIfAborted();
     throw inContext(`Rebasing ${describe(manifest)}`, error);
   }
   return result;

@@ -1,13 +1,11 @@
-import { Buffer } from "node:buffer";
-import { spawn } from "node:child_process";
-import { statSync } from "node:fs";
-import { basename, delimiter, isAbsolute, join } from "node:path";
+import { basename } from "node:path";
+import { findProgram } from "../base/find_program.ts";
+import { runProgram } from "../base/program.ts";
 import { InputError, KappError } from "../resource/errors.ts";
 import { textField } from "../resource/fields.ts";
 import { decodeText } from "../yaml/decode.ts";
 import { type Json, stringifyJson } from "../yaml/json.ts";
 import { readYamlDocuments } from "../yaml/read.ts";
-import { onAbort } from "./abort.ts";
 import { bearer, type Credential, type CredentialContext, type CredentialSource } from "./credentials.ts";
 import { type Env, errorCode, fileProblem } from "./files.ts";
 import type { Target } from "./target.ts";
@@ -40,7 +38,13 @@ export function execPlugin({ cluster, user }: Target, context: CredentialContext
   };
   return async () => {
     try {
-      const output = await run(locate(command, context.env), { args, env, interactive, signal: context.signal });
+      const output = await runProgram(locate(command, context.env), {
+        args,
+        env,
+        signal: context.signal,
+        inherit: { stdin: interactive, stderr: true },
+        timeout: interactive ? undefined : UNATTENDED_LIMIT,
+      });
       return credentialIn(documentIn(output), apiVersion);
     } catch (error) {
       const missing = errorCode(error) === "ENOENT";
@@ -65,44 +69,8 @@ function clusterInfo(cluster: Target["cluster"], { endpoint }: CredentialContext
  * kubectl looks for a plugin on its own PATH, whatever `exec.env` sets. `spawn` looks on the plugin's, and is left to
  * do so for a command that is not found here.
  */
-function locate(command: string, { PATH = "" }: Env): string {
-  if (basename(command) !== command) return command;
-  return PATH.split(delimiter).filter(isAbsolute).map((folder) => join(folder, command)).find(isProgram) ?? command;
-}
-
-function isProgram(path: string): boolean {
-  try {
-    // Deno's `access` would need one more permission.
-    const stats = statSync(path);
-    return stats.isFile() && (stats.mode & 0o111) !== 0;
-  } catch {
-    return false;
-  }
-}
-
-type RunOptions = { args: string[]; env: Env; interactive: boolean; signal: AbortSignal };
-
-function run(command: string, { args, env, interactive, signal }: RunOptions): Promise<Uint8Array> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(command, args, { env, stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"] });
-    const output: Buffer[] = [];
-    const settle = (error?: unknown) => {
-      clearTimeout(timer);
-      withdraw();
-      if (error) reject(error);
-      else resolve(Buffer.concat(output));
-    };
-    const stop = (reason: string) => {
-      child.kill();
-      child.stdout.destroy();
-      settle(new Error(reason));
-    };
-    const timer = interactive ? undefined : setTimeout(() => stop("no answer in 5m"), UNATTENDED_LIMIT);
-    const withdraw = onAbort(signal, () => stop("interrupted"));
-    child.on("error", settle);
-    child.on("close", (code, killedBy) => settle(code !== 0 && new Error(killedBy ?? `exit code ${code}`)));
-    child.stdout?.on("data", (bytes: Buffer) => output.push(bytes));
-  });
+function locate(command: string, env: Env): string {
+  return (basename(command) === command && findProgram(command, env)) || command;
 }
 
 /** JSON or YAML. A syntax error is dropped, because its message may quote a credential. */

@@ -1,5 +1,5 @@
 /** Decrypts through the `sops` program (https://getsops.io). Text passes through pipes only, never through a file. */
-import { execFile } from "node:child_process";
+import { ProgramError, runProgram } from "../base/program.ts";
 import { formatDuration } from "../resource/duration.ts";
 import { InputError } from "../resource/errors.ts";
 import { field, mapField, mapsField, textField } from "../resource/fields.ts";
@@ -12,8 +12,6 @@ import type { Document } from "./documents.ts";
 import type { Candidate } from "./problems.ts";
 
 type Options = { env: Record<string, string | undefined>; signal?: AbortSignal };
-/** `code` is the exit status, or the name of the error that kept the program from starting. */
-type Outcome = { stdout: string } | { code: number | string | undefined; timedOut: boolean };
 
 const TIMEOUT = 120_000;
 const EXIT_NO_KEY = 128;
@@ -30,18 +28,6 @@ const KEY_TYPES = [
   ["hc_vault", "key_name", "the Vault token"],
 ];
 
-function runSops(input: string, { env, signal, format }: Options & { format: string }): Promise<Outcome> {
-  const args = ["decrypt", "--input-type", format, "--output-type", format];
-  return new Promise((resolve) => {
-    const options = { env, signal, timeout: TIMEOUT, maxBuffer: MAX_INPUT_BYTES, windowsHide: true };
-    const child = execFile("sops", args, options, (error, stdout) => {
-      resolve(error ? { code: error.code ?? undefined, timedOut: error.killed === true } : { stdout });
-    });
-    // If sops leaves before reading everything, its exit status says why.
-    child.stdin?.on("error", () => {}).end(input);
-  });
-}
-
 function describeKeys(metadata: Json | undefined): string {
   const groups = [metadata, ...mapsField(metadata, "key_groups")];
   return KEY_TYPES.flatMap(([type, key, place]) => {
@@ -51,9 +37,9 @@ function describeKeys(metadata: Json | undefined): string {
 }
 
 /** What sops prints is never passed on: it can hold a digest of the plaintext, or a part of a malformed key. */
-function reasonFor({ code, timedOut }: Exclude<Outcome, { stdout: string }>, document: Json): string {
+function reasonFor({ code }: ProgramError, document: Json): string {
   if (code === "ENOENT") return "it is encrypted with sops, but there is no 'sops' program on the PATH";
-  if (timedOut) return `sops did not finish within ${formatDuration(TIMEOUT)}`;
+  if (code === "timeout") return `sops did not finish within ${formatDuration(TIMEOUT)}`;
   if (code === EXIT_NO_KEY) return `sops has no key for it; it needs ${describeKeys(field(document, "sops"))}`;
   if (EXITS_TAMPERED.includes(code)) {
     return "it fails sops's integrity check, so it was changed after encryption, by hand or by a tool such as kustomize";
@@ -85,17 +71,24 @@ function identityOf(value: Json): (string | undefined)[] {
 }
 
 /** Decrypts the documents of one encrypted file. They go together, as its MAC covers them all. Throws `InputError`. */
-export async function decryptSops(documents: readonly Document[], options: Options): Promise<Candidate[]> {
+export async function decryptSops(documents: readonly Document[], { env, signal }: Options): Promise<Candidate[]> {
   const [first] = documents;
   const failure = (reason: string) => new InputError(`Decrypting ${first.origin.source}: ${reason}`);
   const format = /^\s*\{\s*"/.test(first.text) && documents.length === 1 ? "json" : "yaml";
-  const outcome = await runSops(documents.map(({ text }) => text).join("---\n"), { ...options, format });
-  options.signal?.throwIfAborted();
-  if (!("stdout" in outcome)) throw failure(reasonFor(outcome, first.value));
+  const output = await runProgram("sops", {
+    args: ["decrypt", "--input-type", format, "--output-type", format],
+    input: documents.map(({ text }) => text).join("---\n"),
+    env,
+    signal,
+    timeout: TIMEOUT,
+    maxBytes: MAX_INPUT_BYTES,
+  }).catch((error) => {
+    throw error instanceof ProgramError ? failure(reasonFor(error, first.value)) : error;
+  });
 
   let values: Json[];
   try {
-    values = readYamlDocuments(outcome.stdout).map(({ value }) => value);
+    values = readYamlDocuments(String(output)).map(({ value }) => value);
   } catch (error) {
     throw error instanceof YamlError ? failure(`what sops decrypted cannot be read: ${error.reason}`) : error;
   }

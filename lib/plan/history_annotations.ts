@@ -16,7 +16,7 @@ export function withIdentity(body: Resource): Resource {
 }
 
 /** The hash that kapp would record for a manifest once the server stores it as `stored`. */
-export function hashFor(stored: Resource, manifest: Manifest, context: DiffContext): string {
+export function hashFor(stored: Resource, manifest: Manifest, context: DiffContext): Promise<string> {
   return originalHash(withIdentity(stored), originalOf(manifest.resource, context.config), context);
 }
 
@@ -24,13 +24,17 @@ export function hashFor(stored: Resource, manifest: Manifest, context: DiffConte
  * `body` with its identity and, where they may be kept, `original` and its hash. They may not for decrypted input,
  * which would be readable there, nor when they would not fit. Without `hash`, `body` is taken as what is stored.
  */
-export function withHistory(body: Resource, manifest: Manifest, context: DiffContext & { hash?: string }): Resource {
+export async function withHistory(
+  body: Resource,
+  manifest: Manifest,
+  context: DiffContext & { hash?: string },
+): Promise<Resource> {
   const bare = withIdentity(withoutHistory(body));
   if (manifest.decrypted || hasAnnotation(manifest.resource, ANNOTATION.disableOriginal)) return bare;
   const original = encodeOriginal(manifest.resource, context.config);
   const texts = [original, ...Object.entries(bare.metadata.annotations!).flat()];
   if (texts.reduce((size, text) => size + Buffer.byteLength(text), 0) > ANNOTATION_BUDGET) return bare;
-  const hash = context.hash ?? hashFor(bare, manifest, context);
+  const hash = context.hash ?? await hashFor(bare, manifest, context);
   return withAnnotations(bare, { [ANNOTATION.original]: original, [ANNOTATION.originalHash]: hash });
 }
 

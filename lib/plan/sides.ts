@@ -15,12 +15,15 @@ export function editsOf({ before, after }: Sides, config: Config): Edit[] {
 }
 
 /** kapp's diff for an object that has not drifted: the last manifest against this one, both rebased. */
-export function lastAppliedSides(update: Versions & { original: Resource }, context: DiffContext): Sides {
+export async function lastAppliedSides(
+  update: Versions & { original: Resource },
+  context: DiffContext,
+): Promise<Sides> {
   const existing = withoutIdentity(update.live);
   const { finalizers, ownerReferences } = update.desired.metadata;
-  const after = rebase(strip(update.manifest, context.config), existing, context);
+  const after = await rebase(strip(update.manifest, context.config), existing, context);
   return {
-    before: strip(rebase(update.original, existing, context), context.config),
+    before: strip(await rebase(update.original, existing, context), context.config),
     after: withMetadata(strip(after, context.config), { finalizers, ownerReferences }),
   };
 }

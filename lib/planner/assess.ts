@@ -158,7 +158,7 @@ async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
     return scope.settings.checkUnlabeled && rereads < MOST_READS ? undefined : { change };
   }
   if (outcome?.verdict === "accepted") {
-    return { change: { ...change, hash: hashFor(outcome.predicted!, manifest, scope) } };
+    return { change: { ...change, hash: await hashFor(outcome.predicted!, manifest, scope) } };
   }
   if (outcome && outcome.verdict !== "homeless") return verdictOn(change, outcome, scope);
 
@@ -167,7 +167,7 @@ async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
   });
   if (trial.verdict === "refused" && trial.refusal.namesField) return { change, refusal: trial.refusal };
   if (trial.verdict === "accepted") {
-    change.hash = hashFor(withMetadata(trial.predicted!, { namespace }), manifest, scope);
+    change.hash = await hashFor(withMetadata(trial.predicted!, { namespace }), manifest, scope);
   }
   return outcome ? verdictOn(change, outcome, scope) : { change: { ...change, provisional: true } };
 }
@@ -179,17 +179,17 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
   const original = readOriginal(live);
   const wanted = originalOf(manifest.resource, config);
   const intact = original !== undefined && settings.diffAgainstLastApplied && !manifest.decrypted &&
-    originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
+    await originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
     !hidesDifference(manifest.resource, live, config);
   if (settings.traceHistory) scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
   if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
     return noop(subject);
   }
 
-  const desired = desiredObject({ manifest: manifest.resource, live, original }, { ...scope, ...settings });
+  const desired = await desiredObject({ manifest: manifest.resource, live, original }, { ...scope, ...settings });
   if (hasAnnotation(desired, ANNOTATION.noop)) return noop(subject);
   const update = { manifest: manifest.resource, live, desired };
-  const lastApplied = intact ? lastAppliedSides({ ...update, original }, scope) : undefined;
+  const lastApplied = intact ? await lastAppliedSides({ ...update, original }, scope) : undefined;
   const change: Update = { ...changeFor("update", subject), live, desired };
   const differs = (sides: Sides): boolean => editsOf(sides, config).length > 0;
 
@@ -208,7 +208,7 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
       before: comparable(live, config),
       after: comparable(markAssigned(predicted, { sent: desired, live }), config),
     };
-    const assessed = { ...change, sides, hash: hashFor(predicted, manifest, scope) };
+    const assessed = { ...change, sides, hash: await hashFor(predicted, manifest, scope) };
     return change.strategy === "always-replace" ? assessReplace(subject, assessed) : { change: assessed };
   }
 
@@ -257,11 +257,11 @@ async function assessReplace(subject: Existing, change: Update): Promise<Assessm
 }
 
 /** The object needs no update, but kapp would see a diff unless its `original` and hash are brought up to date. */
-function unchanged(subject: Existing): Assessment {
+async function unchanged(subject: Existing): Promise<Assessment> {
   const { manifest, live, scope } = subject;
-  const hash = hashFor(live, manifest, scope);
+  const hash = await hashFor(live, manifest, scope);
   const writable = strategyFor("update", manifest.resource, scope.settings) !== "skip";
-  const stale = writable && !sameHistory(live, withHistory(live, manifest, { ...scope, hash }));
+  const stale = writable && !sameHistory(live, await withHistory(live, manifest, { ...scope, hash }));
   return stale ? { change: { ...changeFor("noop", subject), live, desired: live, hash } } : noop(subject);
 }
 

@@ -191,7 +191,8 @@ async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], re
     const wait = waitFor("reconcile", resource, settings);
     if (wait === "noop") return;
     const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
-    if (judge.verdict(live, { associated, now: cluster.now() }).state !== "ready") change.wait = wait;
+    const { state } = await judge.verdict(live, { associated, now: cluster.now(), signal });
+    if (state !== "ready") change.wait = wait;
   });
 }
 

@@ -20,11 +20,16 @@ export type VerdictOptions = {
   awaitCustom?: boolean;
   /** The server's time, in Unix milliseconds. */
   now: number;
+  /** Ends the ytt that a wait rule runs. */
+  signal?: AbortSignal;
 };
 
 export interface Judge {
-  /** A verdict can change with time alone, so ask again now and then even if the object has not changed. */
-  verdict(resource: Resource, options: VerdictOptions): Readiness;
+  /**
+   * A verdict can change with time alone, so ask again now and then even if the object has not changed. It is a promise
+   * only where a wait rule runs ytt.
+   */
+  verdict(resource: Resource, options: VerdictOptions): Readiness | Promise<Readiness>;
   /** Whether the verdict depends on the associated objects, beyond their being shown. */
   needsAssociated(resource: Resource): boolean;
   /** Whether no rule of any sort could make the object wait, so that it needs no watch. */
@@ -73,9 +78,10 @@ export async function createJudge(options: JudgeOptions): Promise<Judge> {
   }
 
   return {
-    verdict(resource, { associated = [], awaitCustom, now }) {
+    verdict(resource, { associated = [], awaitCustom, now, signal }) {
       if (whileTerminating(resource)) return builtInReadiness(resource);
-      const custom = byAnnotations(resource, associated) ?? waitRuleOf(resource)?.judge(resource, { associated, now });
+      const custom = byAnnotations(resource, associated) ??
+        waitRuleOf(resource)?.judge(resource, { associated, now, signal });
       if (custom) return custom;
       if (hasBuiltInReadiness(resource)) {
         return builtInReadiness(resource, { associated, ignoreFailingApiServices, now });

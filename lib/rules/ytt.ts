@@ -5,7 +5,10 @@ import { type Json, parseJson, stringifyJson } from "../yaml/json.ts";
 import type { Config } from "./config.ts";
 
 /** Runs the `ytt` program and returns its standard output. Throws a `KappError` if it fails. */
-export type YttRunner = (args: string[], stdin: string) => string;
+export type YttRunner = (args: string[], options: { input: string; signal?: AbortSignal }) => Promise<string>;
+
+/** The means to run ytt, and the signal that ends it. */
+export type YttContext = { ytt: YttRunner; signal?: AbortSignal };
 
 export type WaitAnswer = { done: boolean; successful: boolean; unblockChanges: boolean; message: string };
 
@@ -20,11 +23,17 @@ const UNSAFE_IN_YAML = /[\u007f-\u009f\u2028\u2029]/g;
  * Objects may hold secrets, so they travel on standard input and never in an argument. The result is undefined unless
  * the output is exactly one document.
  */
-function evaluate(run: YttRunner, job: { files: Record<string, string>; values: Json }): Json | undefined {
+async function evaluate(
+  { ytt, signal }: YttContext,
+  job: { files: Record<string, string>; values: Json },
+): Promise<Json | undefined> {
   const files = Object.entries(job.files).map(([name, data]) => ({ name, data }));
-  const stdin = stringifyJson(job.values)
+  const input = stringifyJson(job.values)
     .replace(UNSAFE_IN_YAML, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const output = run(["--bulk-in", JSON.stringify({ files }), "--data-values-file", "-", "-o", "json"], stdin);
+  const output = await ytt(["--bulk-in", JSON.stringify({ files }), "--data-values-file", "-", "-o", "json"], {
+    input,
+    signal,
+  });
   try {
     return parseJson(output);
   } catch {
@@ -33,12 +42,15 @@ function evaluate(run: YttRunner, job: { files: Record<string, string>; values: 
 }
 
 /** Applies a rebase rule's `overlay.yml` to `_current`. */
-export function runOverlay(
-  run: YttRunner,
+export async function runOverlay(
+  context: YttContext,
   template: string,
   values: { existing: Resource; new: Resource; _current: Resource },
-): Resource {
-  const result = evaluate(run, { files: { "resource.yml": CURRENT_RESOURCE, "overlay.yml": template }, values });
+): Promise<Resource> {
+  const result = await evaluate(context, {
+    files: { "resource.yml": CURRENT_RESOURCE, "overlay.yml": template },
+    values,
+  });
   if (!textField(result, "apiVersion") || !textField(result, "kind") || !mapField(result, "metadata")) {
     throw new KappError("Expected the ytt overlay to give exactly one resource");
   }
@@ -46,8 +58,11 @@ export function runOverlay(
 }
 
 /** Calls `is_done` of a wait rule's `resource.star`. */
-export function runWaitFunction(run: YttRunner, source: string, resource: Resource): WaitAnswer {
-  const output = evaluate(run, { files: { "resource.star": source, "config.yml": CALL_IS_DONE }, values: resource });
+export async function runWaitFunction(context: YttContext, source: string, resource: Resource): Promise<WaitAnswer> {
+  const output = await evaluate(context, {
+    files: { "resource.star": source, "config.yml": CALL_IS_DONE },
+    values: resource,
+  });
   const result = mapField(output, "result");
   if (!result) throw new KappError("Expected is_done to return a dict");
   const flag = (name: string): boolean => {

@@ -26,15 +26,15 @@ export type CompareOptions = ViewOptions & {
 };
 
 /** The difference between two sets of manifests, without a cluster. Unchanged objects are listed too. */
-export function compareManifests(
+export async function compareManifests(
   { next, previous }: { next: Manifest[]; previous: Manifest[] },
   options: CompareOptions,
-): PlanView {
+): Promise<PlanView> {
   const old = new Map(previous.map((manifest) => [keyOf(manifest.resource), manifest]));
   const kept = new Set(next.map(({ resource }) => keyOf(resource)));
   const context = { config: BUILT_IN_CONFIG, ytt: yttProgram({}) };
   const common = { wait: "noop", strategy: "", selector: "" } as const;
-  const upserts = next.map((manifest): Change => {
+  const upserts = await Promise.all(next.map(async (manifest): Promise<Change> => {
     const earlier = old.get(keyOf(manifest.resource));
     const live = earlier?.resource;
     // What was encrypted on the old side stays hidden even if the new side is plain.
@@ -42,11 +42,11 @@ export function compareManifests(
     const desired = withoutHistory(manifest.resource);
     const change = { ...common, ref: refOf(desired), manifest };
     if (!live) return { ...change, op: "create", desired };
-    const before = (options.againstLastApplied && lastApplied(live, context)) || withoutHistory(live);
+    const before = (options.againstLastApplied && await lastApplied(live, context)) || withoutHistory(live);
     return equal(before, desired)
       ? { ...change, op: "noop", live }
       : { ...change, op: "update", live, desired, sides: { before, after: desired } };
-  });
+  }));
   const deletions = [...old].filter(([key]) => !kept.has(key)).map(([, { resource, decrypted }]): Change => {
     const { apiVersion, kind, metadata } = resource;
     return {
@@ -67,9 +67,9 @@ export function compareManifests(
 }
 
 /** An object's `original`, if its hash shows that nobody has changed the object since. */
-export function lastApplied(live: Resource, context: DiffContext): Resource | undefined {
+export async function lastApplied(live: Resource, context: DiffContext): Promise<Resource | undefined> {
   const original = readOriginal(live);
-  return original && originalHash(live, original, context) === annotation(live, ANNOTATION.originalHash)
+  return original && await originalHash(live, original, context) === annotation(live, ANNOTATION.originalHash)
     ? original
     : undefined;
 }

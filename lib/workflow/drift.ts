@@ -60,10 +60,10 @@ export function findDrift(
       onRead: (live) => run.masker.learn(live),
       signal,
     });
-    const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker };
-    return plan.changes.flatMap((change) =>
-      (change.op === "create" || change.op === "update") && driftOf(change, viewer) || []
-    );
+    const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker, signal };
+    const writes = plan.changes.filter((change) => change.op === "create" || change.op === "update");
+    const drifts = await Promise.all(writes.map((change) => driftOf(change, viewer)));
+    return drifts.filter((drift) => drift !== undefined);
   });
 }
 
@@ -72,7 +72,7 @@ function isRepair({ op, strategy, manifest }: Change): boolean {
 }
 
 /** A plan's diff leads from the live object back to the manifest, and drift is read the other way. */
-function driftOf(change: Write, viewer: Viewer & DiffContext): Drift | undefined {
+async function driftOf(change: Write, viewer: Viewer & DiffContext): Promise<Drift | undefined> {
   const { config } = viewer;
   const live = change.op === "create" ? change.supersedes : change.live;
   if (!live || !change.sides) return deleted(change, viewer);
@@ -82,7 +82,7 @@ function driftOf(change: Write, viewer: Viewer & DiffContext): Drift | undefined
     .filter((edit) => !isRenumbering(edit) || managersOf(live, [edit]).length > 0);
   if (edits.length === 0) return undefined;
   // The newest copy of a versioned resource differs although nobody has touched it, so it is not the one deployed.
-  if (change.op === "create" && lastApplied(live, viewer)) return deleted(change, viewer);
+  if (change.op === "create" && await lastApplied(live, viewer)) return deleted(change, viewer);
   const { before: now, after: deployed } = viewChange({ ...change, sides: { before, after } }, viewer);
   const ref = { ...change.ref, name: live.metadata.name! };
   return { ref, state: "changed", by: managersOf(live, edits), before: deployed, after: now };

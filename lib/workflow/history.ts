@@ -103,6 +103,9 @@ export async function diffRevisions(
   const next = await load(to);
   const previous = from ? await load(from) : undefined;
   const config = mergeConfigs([...previous?.userConfigs ?? [], ...next.userConfigs]);
-  const view = compareManifests({ next: next.manifests, previous: previous?.manifests ?? [] }, { diffs: true, config });
+  const view = await compareManifests({ next: next.manifests, previous: previous?.manifests ?? [] }, {
+    diffs: true,
+    config,
+  });
   return view.changes.filter(({ op }) => op !== "noop");
 }

@@ -48,7 +48,10 @@ export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOp
     const judge = await createJudge({ ...input, ...options.search, resources: owned, warn: run.warn });
     const judged = await mapLimited(owned, CONCURRENCY, async (live) => {
       const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
-      return { live, readiness: judge.verdict(live, { associated, awaitCustom: true, now: cluster.now() }) };
+      return {
+        live,
+        readiness: await judge.verdict(live, { associated, awaitCustom: true, now: cluster.now(), signal }),
+      };
     });
     const unready = judged.filter(({ readiness }) => readiness.state !== "ready");
     const explaining = { podSelector: podSelector(app.selector, owned), concurrency: CONCURRENCY, signal };

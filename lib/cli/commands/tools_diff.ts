@@ -16,7 +16,7 @@ export async function runToolsDiff(invocation: Invocation): Promise<void> {
   const next = await readManifests(invocation, { sources: flags.list("file") });
   const previous = await readManifests(invocation, { sources: flags.list("file2") });
 
-  const plan = compareManifests({ next, previous }, { ...view, changeFilter, againstLastApplied });
+  const plan = await compareManifests({ next, previous }, { ...view, changeFilter, againstLastApplied });
   printPlan(output, plan, style);
   if (flags.bool("exit-status")) throw new ExitStatus("diffing", plan.changes.some(({ op }) => op !== "noop"));
 }

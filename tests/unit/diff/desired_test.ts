@@ -15,9 +15,9 @@ const pod = (workload) => workload.spec.template.spec;
 const names = (list) => list.map(({ name }) => name);
 const container = (workload, name) => pod(workload).containers.find((item) => item.name === name);
 
-Deno.test("what controllers, autoscalers and restarts wrote is kept, in its live order", () => {
+Deno.test("what controllers, autoscalers and restarts wrote is kept, in its live order", async () => {
   const { live } = captured("injected_deployment");
-  const desired = update("injected_deployment");
+  const desired = await update("injected_deployment");
   assert.equal(desired.spec.replicas, 3);
   assert.deepEqual(desired.spec.template.metadata.annotations, live.spec.template.metadata.annotations);
   assert.deepEqual(names(pod(desired).containers), ["proxy", "main", "helper"]);
@@ -35,13 +35,13 @@ Deno.test("what controllers, autoscalers and restarts wrote is kept, in its live
   assert.deepEqual([desired.status, desired.metadata.managedFields], [undefined, undefined]);
 });
 
-Deno.test("a workload that was scaled to zero stays there", () => {
-  assert.equal(update("stopped_deployment").spec.replicas, 0);
-  assert.equal(update("stopped_deployment", { mode: "revert" }).spec.replicas, undefined);
+Deno.test("a workload that was scaled to zero stays there", async () => {
+  assert.equal((await update("stopped_deployment")).spec.replicas, 0);
+  assert.equal((await update("stopped_deployment", { mode: "revert" })).spec.replicas, undefined);
 });
 
-Deno.test("the manifest wins, over a whole atomic map and over a rival field", () => {
-  const desired = update("injected_deployment", {
+Deno.test("the manifest wins, over a whole atomic map and over a rival field", async () => {
+  const desired = await update("injected_deployment", {
     edit: (manifest) => {
       manifest.spec.replicas = 2;
       pod(manifest).nodeSelector = { zone: "a" };
@@ -56,14 +56,14 @@ Deno.test("the manifest wins, over a whole atomic map and over a rival field", (
   assert.deepEqual(names(pod(desired).containers), ["proxy", "main", "helper"]);
 });
 
-Deno.test("what the manifest removes takes its foreign fields along, unless they stand alone", () => {
+Deno.test("what the manifest removes takes its foreign fields along, unless they stand alone", async () => {
   const edit = (manifest) => {
     pod(manifest).containers.pop();
     for (const key of ["readinessProbe", "env", "resources"]) delete container(manifest, "main")[key];
     delete manifest.spec.template.metadata.annotations;
   };
   for (const overrides of [{}, { original: undefined }]) {
-    const desired = update("injected_deployment", { edit, ...overrides });
+    const desired = await update("injected_deployment", { edit, ...overrides });
     assert.deepEqual(names(pod(desired).containers), ["proxy", "main"]);
     const { readinessProbe, env, resources } = container(desired, "main");
     assert.deepEqual([readinessProbe, names(env), resources], [undefined, ["PROXY"], { requests: { memory: "64Mi" } }]);
@@ -71,72 +71,77 @@ Deno.test("what the manifest removes takes its foreign fields along, unless they
   }
 });
 
-Deno.test("a replica count that the manifest gives up stays if an autoscaler has taken it", () => {
+Deno.test("a replica count that the manifest gives up stays if an autoscaler has taken it", async () => {
   const original = structuredClone(captured("injected_deployment").manifest);
   original.spec.replicas = 3;
-  assert.equal(update("injected_deployment", { original }).spec.replicas, 3);
+  assert.equal((await update("injected_deployment", { original })).spec.replicas, 3);
 });
 
-Deno.test("hand edits are reverted, but an edited sidecar stays whole", () => {
-  const desired = update("edited_deployment");
+Deno.test("hand edits are reverted, but an edited sidecar stays whole", async () => {
+  const desired = await update("edited_deployment");
   assert.deepEqual(container(desired, "main"), container(captured("edited_deployment").manifest, "main"));
   assert.equal(container(desired, "proxy").image, "example.test/proxy:hot");
   assert.deepEqual([desired.metadata.annotations.note, desired.spec.paused], [undefined, undefined]);
 });
 
-Deno.test("keep spares hand edits, except to the manifest's own fields", () => {
-  const desired = update("edited_deployment", { mode: "keep" });
+Deno.test("keep spares hand edits, except to the manifest's own fields", async () => {
+  const desired = await update("edited_deployment", { mode: "keep" });
   const { image, env } = container(desired, "main");
   assert.deepEqual([image, names(env)], ["example.test/web:1", ["MODE", "DEBUG"]]);
   assert.deepEqual([desired.metadata.annotations.note, desired.spec.paused], ["by hand", true]);
 });
 
-Deno.test("nothing is kept under revert, without managedFields, or from an earlier deployer", () => {
+Deno.test("nothing is kept under revert, without managedFields, or from an earlier deployer", async () => {
   const { manifest, live } = captured("injected_deployment");
-  assert.deepEqual(update("injected_deployment", { mode: "revert" }).spec, manifest.spec);
+  assert.deepEqual((await update("injected_deployment", { mode: "revert" })).spec, manifest.spec);
   const unmanaged = { ...live, metadata: { ...live.metadata, managedFields: undefined } };
-  assert.deepEqual(update("injected_deployment", { live: unmanaged }).spec, manifest.spec);
+  assert.deepEqual((await update("injected_deployment", { live: unmanaged })).spec, manifest.spec);
 
   const helm = captured("helm_deployment").manifest;
-  const adopted = update("helm_deployment", { original: undefined });
+  const adopted = await update("helm_deployment", { original: undefined });
   assert.deepEqual([adopted.spec, adopted.metadata.labels], [helm.spec, helm.metadata.labels]);
 });
 
-Deno.test("a remove rule beats a foreign manager", () => {
+Deno.test("a remove rule beats a foreign manager", async () => {
   const rules = "rebaseRules: [{type: remove, path: [spec, replicas], resourceMatchers: [allMatcher: {}]}]";
-  assert.equal(update("injected_deployment", { rules }).spec.replicas, undefined);
+  assert.equal((await update("injected_deployment", { rules })).spec.replicas, undefined);
 });
 
-Deno.test("a Secret keeps controllers' keys, and its stringData counts as data", () => {
-  assert.deepEqual(Object.keys(update("filled_secret").data), ["tls.crt", "token"]);
-  const desired = update("filled_secret", { edit: (manifest) => manifest.stringData.token = "mine" });
+Deno.test("a Secret keeps controllers' keys, and its stringData counts as data", async () => {
+  assert.deepEqual(Object.keys((await update("filled_secret")).data), ["tls.crt", "token"]);
+  const desired = await update("filled_secret", { edit: (manifest) => manifest.stringData.token = "mine" });
   assert.deepEqual(Object.keys(desired.data), ["tls.crt"]);
 });
 
-Deno.test("a Pod and a Job keep what was injected, and lose only what was applied", () => {
-  for (const name of ["pod", "job"]) assert.deepEqual(update(name, { mode: "revert" }).spec, captured(name).live.spec);
+Deno.test("a Pod and a Job keep what was injected, and lose only what was applied", async () => {
+  for (const name of ["pod", "job"]) {
+    assert.deepEqual((await update(name, { mode: "revert" })).spec, captured(name).live.spec);
+  }
   const edit = (manifest) => {
     delete manifest.spec.ttlSecondsAfterFinished;
     Object.assign(pod(manifest).containers[0], { env: [{ name: "B", value: "3" }], args: ["walk"] });
   };
   for (const overrides of [{}, { original: undefined }]) {
-    const { spec } = update("job", { edit, ...overrides });
+    const { spec } = await update("job", { edit, ...overrides });
     const { env, args } = spec.template.spec.containers[0];
     assert.deepEqual([spec.ttlSecondsAfterFinished, env, args], [undefined, [{ name: "B", value: "3" }], ["walk"]]);
     assert.deepEqual(spec.selector, captured("job").live.spec.selector);
   }
-  const { spec } = update("pod", { edit: (manifest) => delete manifest.spec.tolerations });
+  const { spec } = await update("pod", { edit: (manifest) => delete manifest.spec.tolerations });
   assert.deepEqual(spec.tolerations, captured("pod").live.spec.tolerations.slice(1));
 });
 
-Deno.test("a bound volume keeps its claim, unless the manifest names another", () => {
-  assert.deepEqual(update("volume").spec.claimRef, captured("volume").live.spec.claimRef);
+Deno.test("a bound volume keeps its claim, unless the manifest names another", async () => {
+  assert.deepEqual((await update("volume")).spec.claimRef, captured("volume").live.spec.claimRef);
   const claimRef = { name: "other", namespace: "shop" };
-  assert.deepEqual(update("volume", { edit: (manifest) => manifest.spec.claimRef = claimRef }).spec.claimRef, claimRef);
+  assert.deepEqual(
+    (await update("volume", { edit: (manifest) => manifest.spec.claimRef = claimRef })).spec.claimRef,
+    claimRef,
+  );
 });
 
-Deno.test("a renamed port keeps its node port", () => {
-  const { spec } = update("node_port_service", { edit: (manifest) => manifest.spec.ports[0].name = "web" });
+Deno.test("a renamed port keeps its node port", async () => {
+  const { spec } = await update("node_port_service", { edit: (manifest) => manifest.spec.ports[0].name = "web" });
   assert.equal(spec.ports[0].nodePort, captured("node_port_service").live.spec.ports[0].nodePort);
 });
 
@@ -201,11 +206,11 @@ const cases = [
   },
 ];
 for (const { name, owned, expected, ...texts } of cases) {
-  Deno.test(name, () => {
+  Deno.test(name, async () => {
     const tree = (yaml) => yaml && object("example.test/v1/Tree", yaml);
     const live = structuredClone(tree(texts.live));
     live.metadata.managedFields = [{ manager: "operator", fieldsV1: owned }];
     const versions = { manifest: tree(texts.manifest), original: tree(texts.original), live: frozen(live) };
-    assert.deepEqual(desiredObject(versions, { ...contextWith(), foreignFields: "auto" }), tree(expected));
+    assert.deepEqual(await desiredObject(versions, { ...contextWith(), foreignFields: "auto" }), tree(expected));
   });
 }

@@ -32,7 +32,8 @@ const cases = [
   ["visits keys in byte order", "{k9: 1, k10: 2}", "{}", remove("/k10", 2) + remove("/k9", 1)],
 ];
 for (const [name, live, original, text] of cases) {
-  Deno.test(`originalHash() ${name}`, () => assert.equal(originalHash(tree(live), tree(original), context), md5(text)));
+  Deno.test(`originalHash() ${name}`, async () =>
+    assert.equal(await originalHash(tree(live), tree(original), context), md5(text)));
 }
 
 Deno.test("encodeOriginal() writes JSON as Go does, and it reads back exactly", () => {
@@ -55,14 +56,14 @@ Deno.test("readOriginal() takes a damaged record for none", () => {
   }
 });
 
-Deno.test("an exclusion rule for another kind affects the record, but not what is sent or noticed", () => {
+Deno.test("an exclusion rule for another kind affects the record, but not what is sent or noticed", async () => {
   const excluding = contextWith(
     "diffAgainstExistingFieldExclusionRules: [{path: [data], resourceMatchers: [apiGroupKindMatcher: {kind: Secret}]}]",
   );
   const { config } = excluding;
   const [blue, red] = ["blue", "red"].map((colour) => object("v1/ConfigMap", `data: {colour: ${colour}}`));
   assert.equal(originalOf(blue, config).data, undefined);
-  assert.equal(originalHash(red, blue, excluding), md5("[]\n"));
+  assert.equal(await originalHash(red, blue, excluding), md5("[]\n"));
   assert.deepEqual(strip(blue, config), blue);
   assert.deepEqual([blue, red].map((live) => hidesDifference(blue, live, config)), [false, true]);
 
@@ -71,23 +72,32 @@ Deno.test("an exclusion rule for another kind affects the record, but not what i
   assert.equal(hidesDifference(secret, object("v1/Secret"), config), false);
 });
 
-Deno.test("objects that Carvel kapp deployed hash as it hashed them, unless edited", needsShared("compat"), () => {
-  const folders = readdirSync(sharedPath("compat", "takeover")).filter((name) => name !== "README.md");
-  const objects = folders
-    .flatMap((folder) =>
-      JSON.parse(readFileSync(sharedPath("compat", "takeover", folder, "cluster.json"), "utf8")).items
-    )
-    .filter(readOriginal);
-  const edited = objects.filter((live) => {
-    const original = readOriginal(live);
-    const { annotations } = live.metadata;
-    assert.equal(encodeOriginal(original, context.config), annotations["kapp.k14s.io/original"]);
-    return originalHash(live, original, context) !== annotations["kapp.k14s.io/original-diff-md5"];
-  });
-  assert.equal(objects.length, 35);
-  assert.deepEqual(edited.map(({ kind, metadata }) => `${kind}/${metadata.name}`).sort(), [
-    "ConfigMap/radio-playlist",
-    "Deployment/radio",
-    "Service/radio",
-  ]);
-});
+Deno.test(
+  "objects that Carvel kapp deployed hash as it hashed them, unless edited",
+  needsShared("compat"),
+  async () => {
+    const folders = readdirSync(sharedPath("compat", "takeover")).filter((name) => name !== "README.md");
+    const objects = folders
+      .flatMap((folder) =>
+        JSON.parse(readFileSync(sharedPath("compat", "takeover", folder, "cluster.json"), "utf8")).items
+      )
+      .filter(readOriginal);
+    const edited = [];
+    for (const live of objects) {
+      const original = readOriginal(live);
+      const { annotations } = live.metadata;
+      assert.equal(encodeOriginal(original, context.config), annotations["kapp.k14s.io/original"]);
+      if (await originalHash(live, original, context) !== annotations["kapp.k14s.io/original-diff-md5"]) {
+        edited.push(
+          live,
+        );
+      }
+    }
+    assert.equal(objects.length, 35);
+    assert.deepEqual(edited.map(({ kind, metadata }) => `${kind}/${metadata.name}`).sort(), [
+      "ConfigMap/radio-playlist",
+      "Deployment/radio",
+      "Service/radio",
+    ]);
+  },
+);

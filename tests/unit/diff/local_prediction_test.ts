@@ -5,13 +5,13 @@ import { predictLocally } from "../../../lib/diff/local_prediction.ts";
 import { captured, contextWith } from "./support.ts";
 
 /** The dotted paths that a local diff shows for a captured object, with `-` after those that it removes. */
-function shown(name, { edit = () => {}, mode = "auto", rules, ...overrides } = {}) {
+async function shown(name, { edit = () => {}, mode = "auto", rules, ...overrides } = {}) {
   const { manifest: applied, live } = captured(name);
   const { original } = { original: applied, ...overrides };
   const manifest = structuredClone(applied);
   edit(manifest);
   const context = { ...contextWith(rules), foreignFields: mode };
-  const desired = desiredObject({ manifest, live, original }, context);
+  const desired = await desiredObject({ manifest, live, original }, context);
   const predicted = predictLocally({ desired, live, original }, context.config);
   return editsBetween(comparable(live, context.config), comparable(predicted, context.config))
     .map(({ path, to }) => path.join(".").replace("spec.template.spec.", "") + (to === undefined ? "-" : ""));
@@ -19,9 +19,9 @@ function shown(name, { edit = () => {}, mode = "auto", rules, ...overrides } = {
 
 const main = (manifest) => manifest.spec.template.spec.containers[0];
 
-Deno.test("an unchanged manifest shows nothing", () => {
+Deno.test("an unchanged manifest shows nothing", async () => {
   for (const name of ["injected_deployment", "filled_secret", "node_port_service", "volume", "claim", "pod", "job"]) {
-    assert.deepEqual(shown(name), [], name);
+    assert.deepEqual(await shown(name), [], name);
   }
 });
 
@@ -60,5 +60,5 @@ const cases = [
   ],
 ];
 for (const [name, fixture, options, expected] of cases) {
-  Deno.test(`predictLocally() shows ${name}`, () => assert.deepEqual(shown(fixture, options), expected));
+  Deno.test(`predictLocally() shows ${name}`, async () => assert.deepEqual(await shown(fixture, options), expected));
 }

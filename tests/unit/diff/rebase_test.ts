@@ -76,15 +76,15 @@ const cases = [
   },
 ];
 for (const { name, type, rules = "[]", manifest, live, expected } of cases) {
-  Deno.test(`rebase() ${name}`, () => {
+  Deno.test(`rebase() ${name}`, async () => {
     const context = contextWith(`rebaseRules: ${rules}`);
-    assert.deepEqual(rebase(object(type, manifest), object(type, live), context), object(type, expected));
+    assert.deepEqual(await rebase(object(type, manifest), object(type, live), context), object(type, expected));
   });
 }
 
-Deno.test("rebase() names the object that a rule does not fit", () => {
+Deno.test("rebase() names the object that a rule does not fit", async () => {
   const [manifest, live] = ["spec: text", "spec: {clusterIP: None}"].map((yaml) => object("v1/Service", yaml));
-  assert.throws(() => rebase(manifest, live, contextWith()), {
+  await assert.rejects(rebase(manifest, live, contextWith()), {
     message: "Rebasing service/shop (v1) cluster: Expected spec to be a map, but found a string",
   });
 });

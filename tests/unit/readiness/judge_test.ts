@@ -136,10 +136,10 @@ Deno.test("a ytt function's answer is final, and is asked for once for each stat
     const answers = [JSON.stringify({ result })];
     const judge = await judgeOf([], rule, () => answers.pop());
     const resource = reporting(condition("Down=True"));
-    for (const now of [0, 1]) assert.equal(summary(judge.verdict(resource, { now })), expected);
+    for (const now of [0, 1]) assert.equal(summary(await judge.verdict(resource, { now })), expected);
   }
   const broken = await judgeOf([], rule, () => {
     throw new KappError("no such field");
   });
-  assert.match(summary(broken.verdict(database(), { now: 0 })), /^error: .*no such field/);
+  assert.match(summary(await broken.verdict(database(), { now: 0 })), /^error: .*no such field/);
 });

@@ -19,13 +19,13 @@ const { config } = contextWith(JSON.stringify({ rebaseRules: [RULE] }));
 const manifest = object("v1/ConfigMap", "data: {colour: blue}");
 const live = object("v1/ConfigMap", String.raw`{metadata: {uid: u1}, data: {serial: "a\u2028b\x85"}}`);
 
-Deno.test("an overlay gets its text as an argument and the objects, escaped, on standard input", () => {
+Deno.test("an overlay gets its text as an argument and the objects, escaped, on standard input", async () => {
   let call;
-  const ytt = (args, stdin) => {
+  const ytt = (args, { input: stdin }) => {
     call = { args, stdin };
     return JSON.stringify(live);
   };
-  assert.deepEqual(rebase(manifest, live, { config, ytt }), live);
+  assert.deepEqual(await rebase(manifest, live, { config, ytt }), live);
   assert.deepEqual(call.args.toSpliced(1, 1), ["--bulk-in", "--data-values-file", "-", "-o", "json"]);
   assert.deepEqual(JSON.parse(call.args[1]).files, [
     { name: "resource.yml", data: '#@ load("@ytt:data", "data")\n--- #@ data.values._current\n' },
@@ -39,17 +39,17 @@ Deno.test("an overlay gets its text as an argument and the objects, escaped, on 
   });
 });
 
-Deno.test("an overlay must give exactly one resource", () => {
+Deno.test("an overlay must give exactly one resource", async () => {
   for (const output of ["", "{}", JSON.stringify(live).repeat(2)]) {
-    assert.throws(() => runOverlay(() => output, OVERLAY, {}), /exactly one resource/);
+    await assert.rejects(runOverlay({ ytt: () => output }, OVERLAY, {}), /exactly one resource/);
   }
 });
 
-Deno.test("a wait function's answer has defaults and is checked", () => {
-  const answer = (result) => runWaitFunction(() => JSON.stringify({ result }), "", live);
-  assert.deepEqual(answer({ done: true }), { done: true, successful: false, unblockChanges: false, message: "" });
-  assert.throws(() => answer({ done: "false" }), /True or False for 'done'/);
-  assert.throws(() => answer(null), /to return a dict/);
+Deno.test("a wait function's answer has defaults and is checked", async () => {
+  const answer = (result) => runWaitFunction({ ytt: () => JSON.stringify({ result }) }, "", live);
+  assert.deepEqual(await answer({ done: true }), { done: true, successful: false, unblockChanges: false, message: "" });
+  await assert.rejects(answer({ done: "false" }), /True or False for 'done'/);
+  await assert.rejects(answer(null), /to return a dict/);
 });
 
 Deno.test("ytt is required only by rules that use it", () => {
@@ -60,14 +60,14 @@ Deno.test("ytt is required only by rules that use it", () => {
 Deno.test(
   "the program on the PATH is run, and its complaint is reported",
   { ignore: Deno.build.os === "windows" },
-  () => {
+  async () => {
     const directory = Deno.makeTempDirSync();
     try {
       const script = '#!/bin/sh\nread -r line\n[ "$1" = ok ] || { echo "bad template" >&2; exit 1; }\necho "$line"\n';
       Deno.writeTextFileSync(join(directory, "ytt"), script, { mode: 0o755 });
       const run = yttProgram({ PATH: directory });
-      assert.equal(run(["ok"], "input\n"), "input\n");
-      assert.throws(() => run(["fail"], "input\n"), { message: "Running ytt: bad template" });
+      assert.equal(await run(["ok"], { input: "input\n" }), "input\n");
+      await assert.rejects(run(["fail"], { input: "input\n" }), { message: "Running ytt: bad template" });
     } finally {
       Deno.removeSync(directory, { recursive: true });
     }
@@ -75,11 +75,11 @@ Deno.test(
 );
 
 const absent = spawnSync("ytt", ["version"]).status !== 0;
-Deno.test("the real ytt runs both contracts (skipped unless it is on the PATH)", { ignore: absent }, () => {
+Deno.test("the real ytt runs both contracts (skipped unless it is on the PATH)", { ignore: absent }, async () => {
   const ytt = yttProgram(Deno.env.toObject());
-  assert.deepEqual(rebase(manifest, live, { config, ytt }).data, { ...manifest.data, ...live.data });
+  assert.deepEqual((await rebase(manifest, live, { config, ytt })).data, { ...manifest.data, ...live.data });
   const source = 'def is_done(resource):\n  return {"done": True, "message": resource.metadata.uid}\nend\n';
-  assert.deepEqual(runWaitFunction(ytt, source, live), {
+  assert.deepEqual(await runWaitFunction({ ytt }, source, live), {
     done: true,
     successful: false,
     unblockChanges: false,
