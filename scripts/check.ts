@@ -1,5 +1,6 @@
 /** `deno task check`: every static check. All of them run, so that one failure does not hide another. */
 import { resolve } from "node:path";
+import { importCircles } from "./import_circles.ts";
 
 Deno.chdir(resolve(import.meta.dirname!, ".."));
 
@@ -14,11 +15,18 @@ function lockNamesNoHost(): boolean {
   return lines.length === 0;
 }
 
+function hasNoImportCircle(): boolean {
+  const circles = importCircles("lib");
+  for (const circle of circles) console.error(`These files import each other: ${circle.join(" -> ")}`);
+  return circles.length === 0;
+}
+
 const checks: Record<string, () => boolean | Promise<boolean>> = {
   "lock file": lockNamesNoHost,
   "format": () => deno("fmt", "--check"),
   "lint": () => deno("lint"),
   "layering": () => deno("lint", "--config", "scripts/layering.json", "lib"),
+  "import circles": hasNoImportCircle,
   "types": () => deno("check", "--quiet", "--frozen", "main.ts", "lib", "scripts", "tests/support"),
   "command reference": () => deno("task", "--quiet", "docs", "--check"),
 };

@@ -1,10 +1,10 @@
 /** Writes docs/commands.md from the flag tables. With `--check` it only fails if the page is stale. */
-import { type Command, fullName } from "../lib/cli/command.ts";
-import { COMMANDS } from "../lib/cli/command_tree.ts";
-import type { Flag, FlagSet } from "../lib/cli/flags/flag.ts";
-import { GLOBAL_FLAGS } from "../lib/cli/flags/global_flags.ts";
-import { formatValue } from "../lib/cli/flags/values.ts";
-import { explain, usage } from "../lib/cli/help.ts";
+import { type Command, fullName } from "../lib/settings/command.ts";
+import { COMMANDS } from "../lib/settings/command_tree.ts";
+import { explain, type Flag, type FlagSet } from "../lib/settings/flag.ts";
+import { GLOBAL_FLAGS } from "../lib/settings/flags/global.ts";
+import { formatValue } from "../lib/settings/values.ts";
+import { usage } from "../lib/cli/help.ts";
 
 const PAGE = new URL("../docs/commands.md", import.meta.url);
 
@@ -34,7 +34,7 @@ const SYNTAX = `## Flag syntax
 | 3 | Changes are pending or were applied, under an exit-status flag, or \`drift\` found some. |
 | 129, 130, 143 | Stopped by SIGHUP, SIGINT or SIGTERM, after recording the change and freeing the lock. A further SIGINT or SIGTERM exits at once. |`;
 
-const RUNNABLE = COMMANDS.filter(({ load }) => load);
+const RUNNABLE = COMMANDS.filter(({ group }) => !group);
 
 /** The first set that has a title is described once under it. Others of that title are variations. */
 const SHARED = new Map<string, FlagSet>();
@@ -102,7 +102,7 @@ function commandSection(command: Command): string[] {
 
 function page(): string {
   const overview = COMMANDS.map((command) => [
-    command.load ? link(fullName(command), code(command.name)) : code(command.name),
+    command.group ? code(command.name) : link(fullName(command), code(command.name)),
     (command.aliases ?? []).map(code).join(", "),
     `${command.summary}.`,
   ]);

@@ -7,7 +7,7 @@ const LIB = resolve(import.meta.dirname!, "..", "lib");
 const LAYERS = [
   ...["base", "yaml", "resource", "rules"],
   ...["diff", "readiness", "plan", "formats"],
-  ...["kube", "manifest"],
+  ...["kube", "manifest", "settings"],
   ...["app", "planner", "apply", "workflow", "mod.ts"],
   ...["render", "web", "cli"],
 ];

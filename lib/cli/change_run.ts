@@ -26,10 +26,10 @@ export function startChangeRun(
   const { flags, host, output } = invocation;
   expectColumns(flags, CHANGE_COLUMNS);
   const { style, view } = planDisplay(flags);
-  const servesGraph = flags.bool("diff-ui-alpha");
-  const preview = alwaysPreview || flags.bool("diff-run") || servesGraph;
-  const diffStatus = flags.bool("diff-exit-status") && preview;
-  const wantsApplyStatus = flags.bool("apply-exit-status");
+  const servesGraph = flags.get("diff-ui-alpha");
+  const preview = alwaysPreview || flags.get("diff-run") || servesGraph;
+  const diffStatus = flags.get("diff-exit-status") && preview;
+  const wantsApplyStatus = flags.get("apply-exit-status");
   const writeGraph = flags.has("change-graph-file-output") && outputFile(flags, "change-graph-file-output");
   const print = eventPrinter(invocation, { diffStyle: style });
   let lastPlan: PlanView | undefined;
@@ -38,7 +38,7 @@ export function startChangeRun(
     print(event);
     if (event.type !== "planned") return;
     lastPlan = event.plan;
-    if (flags.string("progress") !== "json") printPlan(output, event.plan, { ...style, now: cluster.now() });
+    if (flags.get("progress") !== "json") printPlan(output, event.plan, { ...style, now: cluster.now() });
     if (writeGraph) writeGraph(graphJson(event.plan));
   }
 

@@ -1,10 +1,10 @@
 import { inContext, InputError } from "../resource/errors.ts";
-import { type Command, flagsOf, wordsOf } from "./command.ts";
-import { commandAt, COMMANDS, ROOT } from "./command_tree.ts";
-import type { Flag, FlagValue } from "./flags/flag.ts";
-import { HELP_FLAG, VERSION_FLAG } from "./flags/global_flags.ts";
-import { type Token, tokenize } from "./flags/tokens.ts";
-import { parseValue } from "./flags/values.ts";
+import { type Command, flagsOf, wordsOf } from "../settings/command.ts";
+import { commandAt, COMMANDS, ROOT } from "../settings/command_tree.ts";
+import type { Flag, FlagValue } from "../settings/flag.ts";
+import { HELP_FLAG, VERSION_FLAG } from "../settings/flags/global.ts";
+import { type Token, tokenize } from "./tokens.ts";
+import { parseValue } from "../settings/values.ts";
 
 export type CommandLine = {
   command: Command;
@@ -42,7 +42,7 @@ export function parseCommandLine(args: readonly string[]): CommandLine {
  */
 export function findCommand(args: readonly string[]): Reading {
   const leading = commandAt(args);
-  const candidates = leading.load ? [leading] : [ROOT, ...COMMANDS];
+  const candidates = leading.group ? [ROOT, ...COMMANDS] : [leading];
   const readings = candidates.flatMap((command) => readAs(command, args) ?? []);
   const rank = ({ command, operands }: Reading) => wordsOf(command).length * 2 + (operands.length === 0 ? 1 : 0);
   return readings.reduce((best, reading) => rank(reading) > rank(best) ? reading : best);

@@ -3,7 +3,7 @@ import type { Cluster } from "../kube/cluster.ts";
 import { connect, type ConnectOptions } from "../kube/connect.ts";
 import { InputError } from "../resource/errors.ts";
 import { describeNodes } from "../workflow/cluster_info.ts";
-import type { Flags } from "./flags/resolve.ts";
+import type { Flags } from "../settings/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 import { trace } from "./trace.ts";
 
@@ -22,7 +22,7 @@ export async function openClusterSilently({ flags, host, output, cleanups }: Inv
   const cluster = await connectAsTold(flags, {
     env: host.env,
     interactive: host.stdinIsTerminal,
-    onDebug: flags.bool("debug") ? (text) => trace(output, text) : undefined,
+    onDebug: flags.get("debug") ? (text) => trace(output, text) : undefined,
     onWarning: (text) => output.warning(text),
   });
   cleanups.push(() => cluster.close());
@@ -43,20 +43,20 @@ export function announceCluster({ host, output, cleanups }: Invocation, cluster:
 
 /** Connects as the flags say. A cluster other than `--expect-server` is refused before any request. */
 export async function connectAsTold(flags: Flags, options: ConnectOptions): Promise<Cluster> {
-  // An inline kubeconfig uses its own context. Only under --compat does that go without a warning.
-  const ignoresContext = flags.bool("compat") && flags.string("kubeconfig-yaml") !== "";
+  // An inline kubeconfig uses its own context. Passing another one along only leads to a warning.
+  const ignoresContext = !flags.extras.ignoredContextWarning && flags.get("kubeconfig-yaml") !== "";
   const cluster = await connect({
-    kubeconfig: flags.string("kubeconfig") || undefined,
-    kubeconfigYaml: flags.string("kubeconfig-yaml") || undefined,
-    context: ignoresContext ? undefined : flags.string("kubeconfig-context") || undefined,
-    as: flags.string("as") || undefined,
-    asGroups: flags.list("as-group").length > 0 ? flags.list("as-group") : undefined,
-    requestTimeout: flags.number("request-timeout") || undefined,
-    qps: Math.max(0, flags.number("kube-api-qps")) || undefined,
-    burst: flags.number("kube-api-burst") || undefined,
+    kubeconfig: flags.get("kubeconfig") || undefined,
+    kubeconfigYaml: flags.get("kubeconfig-yaml") || undefined,
+    context: ignoresContext ? undefined : flags.get("kubeconfig-context") || undefined,
+    as: flags.get("as") || undefined,
+    asGroups: flags.get("as-group").length > 0 ? flags.get("as-group") : undefined,
+    requestTimeout: flags.get("request-timeout") || undefined,
+    qps: Math.max(0, flags.get("kube-api-qps")) || undefined,
+    burst: flags.get("kube-api-burst") || undefined,
     ...options,
   });
-  const expected = flags.string("expect-server");
+  const expected = flags.get("expect-server");
   if (expected && canonicalServer(expected) !== canonicalServer(cluster.server)) {
     cluster.close();
     throw new InputError(

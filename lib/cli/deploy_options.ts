@@ -11,15 +11,14 @@ import { appOf, inputSettings, namespaceOf, planningSettings } from "./settings.
 export function deployOptions(invocation: Invocation, cluster: Cluster): DeployOptions {
   const { flags, host: { env } } = invocation;
   const app = appOf(flags, cluster);
-  const sources = flags.list("file");
+  const sources = flags.get("file");
   if (sources.length === 0) {
     throw new InputError("Expected at least one --file (-f) specified with a file or directory path");
   }
-  const previousApp = flags.string("prev-app") || undefined;
   return {
     app,
     manifests: manifestReader(invocation, { cluster, sources }),
-    settings: { ...planningSettings(flags, { cluster, env }), ...inputSettings(flags), previousApp },
+    settings: { ...planningSettings(flags, { cluster, env }), ...inputSettings(flags) },
     onRecord: recordWriter(invocation),
   };
 }

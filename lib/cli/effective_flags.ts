@@ -1,13 +1,7 @@
-import { type Command, flagsOf } from "./command.ts";
-import type { FlagValue } from "./flags/flag.ts";
-import { commandLineLayer, type Environment, Flags, variableLayer } from "./flags/resolve.ts";
-
-export type EffectiveFlags = {
-  flags: Flags;
-  /** Which files were used, for standard error. */
-  notice?: string;
-  warnings: string[];
-};
+import { type Command, flagsOf } from "../settings/command.ts";
+import type { FlagValue } from "../settings/flag.ts";
+import { commandLineLayer, type Environment, Flags, variableLayer } from "../settings/resolve.ts";
+import type { EffectiveFlags } from "../settings/kappconfig/combine.ts";
 
 /** Gives each of a command's flags its value: from the command line, a variable, `.kappconfig` or its default. */
 export async function effectiveFlags(
@@ -19,7 +13,7 @@ export async function effectiveFlags(
   if (command.ignoresKappconfig) return { flags: direct, warnings: [] };
   const [{ readKappconfigs }, { combine }] = await Promise.all([
     import("./kappconfig/read.ts"),
-    import("./kappconfig/combine.ts"),
+    import("../settings/kappconfig/combine.ts"),
   ]);
   return combine(await readKappconfigs(direct), { command, direct, layers });
 }

@@ -2,7 +2,7 @@ import { renameSync, type Stats, statSync, unlinkSync, writeFileSync } from "nod
 import { dirname } from "node:path";
 import { errorCode, systemReason } from "../manifest/system_error.ts";
 import { InputError } from "../resource/errors.ts";
-import type { Flags } from "./flags/resolve.ts";
+import type { Flags } from "../settings/resolve.ts";
 
 /** Runs a file operation, and puts `context` before the system's reason if it fails. */
 export function fileOperation<T>(context: string, operation: () => T): T {
@@ -28,8 +28,11 @@ export function statIfPresent(path: string): Stats | undefined {
 }
 
 /** A writer for the file that a flag names, if it names one. A path that cannot work fails now, before any change. */
-export function outputFile(flags: Flags, name: string): ((text: string) => void) | undefined {
-  const path = flags.string(name);
+export function outputFile(
+  flags: Flags,
+  name: "app-metadata-file-output" | "change-graph-file-output",
+): ((text: string) => void) | undefined {
+  const path = flags.get(name);
   if (!path) return undefined;
   const context = `Writing '${path}' (--${name})`;
   fileOperation(context, () => {

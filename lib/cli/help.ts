@@ -1,9 +1,9 @@
 import { InputError } from "../resource/errors.ts";
-import { type Command, fullName, globalFlags, wordsOf } from "./command.ts";
-import { childrenOf, commandAt, lastWord, ROOT } from "./command_tree.ts";
-import type { Flag, FlagSet } from "./flags/flag.ts";
-import { HELP_FLAG, VERSION_FLAG } from "./flags/global_flags.ts";
-import { formatValue } from "./flags/values.ts";
+import { type Command, fullName, globalFlags, wordsOf } from "../settings/command.ts";
+import { childrenOf, commandAt, lastWord, ROOT } from "../settings/command_tree.ts";
+import { explain, type Flag, type FlagSet } from "../settings/flag.ts";
+import { HELP_FLAG, VERSION_FLAG } from "../settings/flags/global.ts";
+import { formatValue } from "../settings/values.ts";
 import type { Invocation } from "./invocation.ts";
 
 const WIDTH = 110;
@@ -38,14 +38,7 @@ export function helpText(command: Command): string {
 }
 
 export function usage(command: Command): string {
-  return [fullName(command), command.load ? command.operands?.usage : "COMMAND", "[flags]"].filter(Boolean).join(" ");
-}
-
-/** The flag's help, with its choices and other name, or the reason why it does nothing. */
-export function explain({ help, choices, alias, noEffect, type }: Flag): string {
-  if (noEffect) return `No effect here: ${noEffect}.`;
-  const allowed = choices && `${type === "list" ? "Any" : "One"} of ${choices.join(", ")}.`;
-  return [help, allowed, alias && `Also --${alias}.`].filter(Boolean).join(" ");
+  return [fullName(command), command.group ? "COMMAND" : command.operands?.usage, "[flags]"].filter(Boolean).join(" ");
 }
 
 function flagEntry(flag: Flag): [string, string] {

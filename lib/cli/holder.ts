@@ -1,5 +1,5 @@
-import type { Environment } from "./flags/resolve.ts";
-import { runtime } from "./runtime/runtime.ts";
+import type { Environment } from "../settings/resolve.ts";
+import { runtime } from "./runtime/current.ts";
 
 /** Says who is running, so that whoever waits for the lock can find them: `ci@runner-4 (pid 81), JOB URL`. */
 export function lockHolder(env: Environment): string {

@@ -1,5 +1,5 @@
 import { KappError } from "../resource/errors.ts";
-import type { Environment } from "./flags/resolve.ts";
+import type { Environment } from "../settings/resolve.ts";
 
 /** All that the command line uses of its process, so that a test can run it without starting one. */
 export type Host = {

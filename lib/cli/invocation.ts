@@ -1,6 +1,6 @@
 import type { Output } from "../render/output.ts";
 import type { CommandLine } from "./command_line.ts";
-import type { Flags } from "./flags/resolve.ts";
+import type { Flags } from "../settings/resolve.ts";
 import type { Host } from "./host.ts";
 
 /** What a command is given to run with. */

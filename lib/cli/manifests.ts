@@ -15,7 +15,7 @@ export async function readSources(
   const loading = loadManifests(sources, {
     env: host.env,
     stdin: () => stdinChunks(host),
-    compat: flags.bool("compat"),
+    ejsonInDirectories: flags.get("ejson-in-directories"),
     onWarning: (text) => output.warning(text),
     signal: host.signal,
     ...keys,

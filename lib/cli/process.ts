@@ -1,7 +1,8 @@
 import { messageOf } from "../resource/errors.ts";
 import { type Host, Interrupt } from "./host.ts";
 import { run } from "./run.ts";
-import { runtime, type SignalName } from "./runtime/runtime.ts";
+import { runtime } from "./runtime/current.ts";
+import type { SignalName } from "./runtime/runtime.ts";
 import { WriteQueue } from "./write_queue.ts";
 
 /** A wrapper such as npm's or `timeout` forwards the signal that the whole process group got, so one arrives twice. */

@@ -11,11 +11,11 @@ const LONGEST_ANSWER = 1024;
 
 /** What a workflow calls before it changes anything; nothing under `--yes`, which makes the run unattended. */
 export function confirmation(invocation: Invocation): (() => Promise<void>) | undefined {
-  return invocation.flags.bool("yes") ? undefined : () => ask(invocation);
+  return invocation.flags.get("yes") ? undefined : () => ask(invocation);
 }
 
 async function ask({ flags, host, output }: Invocation): Promise<void> {
-  if (output.mode === "json" || flags.string("progress") === "json") {
+  if (output.mode === "json" || flags.get("progress") === "json") {
     throw new UnansweredError("Asking for confirmation: Cannot ask while printing JSON", { hint: HINT });
   }
   output.prompt(QUESTION);
@@ -23,7 +23,7 @@ async function ask({ flags, host, output }: Invocation): Promise<void> {
     await output.flush();
     const answer = await readLine(host);
     if (answer === undefined) {
-      const hint = host.stdinIsTerminal || flags.bool("compat") ? undefined : HINT;
+      const hint = host.stdinIsTerminal || !flags.extras.hints ? undefined : HINT;
       throw new UnansweredError("Asking for confirmation: EOF", { hint });
     }
     if (!host.stdinIsTerminal) output.echo(`${answer}\n`);

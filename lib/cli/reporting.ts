@@ -1,12 +1,11 @@
 import type { Emit } from "../plan/events.ts";
 import type { PlanStyle } from "../render/plan.ts";
-import { type ProgressMode, ProgressPrinter } from "../render/progress.ts";
+import { ProgressPrinter } from "../render/progress.ts";
 import { checkColumns, type Column } from "../render/table.ts";
 import type { DiffStyle } from "../render/text_diff.ts";
 import type { ReadOptions, ViewOptions } from "../workflow/types.ts";
-import type { Flags } from "./flags/resolve.ts";
+import type { Flags } from "../settings/resolve.ts";
 import type { Invocation } from "./invocation.ts";
-import { declaredSettings } from "./settings.ts";
 
 /** How many characters may wait for a stalled reader before a deploy, which cannot wait, leaves out logs. */
 const LOG_BACKLOG = 16 * 1024 * 1024;
@@ -16,8 +15,8 @@ export function eventPrinter(
   { flags, host, line, output, cleanups }: Invocation,
   options: { diffStyle?: DiffStyle; logPrefix?: string; containerTag?: boolean } = {},
 ): Emit {
-  const mode = flags.string("progress") as ProgressMode;
-  const printer = new ProgressPrinter(output, { mode, serverWarnings: flags.bool("warnings"), ...options });
+  const mode = flags.get("progress");
+  const printer = new ProgressPrinter(output, { mode, serverWarnings: flags.get("warnings"), ...options });
   let skipped = 0;
   function reportSkipped(): void {
     if (skipped > 0) output.warning(`Skipped ${skipped} log lines, because the output was not being read`);
@@ -35,35 +34,34 @@ export function eventPrinter(
 
 /** Refuses an unknown `--column` now, rather than when the table is printed after the work. */
 export function expectColumns(flags: Flags, columns: readonly Column[]): void {
-  checkColumns(columns, flags.list("column"));
+  checkColumns(columns, flags.get("column"));
 }
 
-/** `prefix` is empty for `tools diff`, whose flags have none. */
-export function diffStyle(flags: Flags, prefix = "diff-"): DiffStyle & Pick<PlanStyle, "changes" | "format"> {
+export function diffStyle(flags: Flags): DiffStyle & Pick<PlanStyle, "changes" | "format"> {
   return {
-    changes: flags.bool(`${prefix}changes`),
-    format: flags.string(`${prefix}format`) as PlanStyle["format"],
-    context: flags.number(`${prefix}context`),
-    lineNumbers: flags.bool(`${prefix}line-numbers`),
-    anchored: flags.bool(`${prefix}anchored`),
+    changes: flags.get("diff-changes"),
+    format: flags.get("diff-format"),
+    context: flags.get("diff-context"),
+    lineNumbers: flags.get("diff-line-numbers"),
+    anchored: flags.get("diff-anchored"),
   };
 }
 
 /** How a plan is to be printed, and what its view must hold for that. */
-export function planDisplay(flags: Flags, prefix = "diff-"): { style: PlanStyle; view: ViewOptions } {
+export function planDisplay(flags: Flags): { style: PlanStyle; view: ViewOptions } {
   const style = {
-    ...diffStyle(flags, prefix),
-    changesYaml: flags.bool(`${prefix}changes-yaml`),
-    summary: flags.bool(`${prefix}summary`),
+    ...diffStyle(flags),
+    changesYaml: flags.get("diff-changes-yaml"),
+    summary: flags.get("diff-summary"),
   };
   const diffs = style.changes || style.format === "markdown";
-  return { style, view: { diffs, sent: style.changesYaml, mask: flags.bool(`${prefix}mask`) } };
+  return { style, view: { diffs, sent: style.changesYaml, mask: flags.get("diff-mask") } };
 }
 
 /** What a workflow that only reads is given, besides its app. */
 export function readOptions(invocation: Invocation): Omit<ReadOptions, "app"> {
   return {
-    search: declaredSettings(invocation.flags),
+    search: invocation.flags.settings(),
     onEvent: eventPrinter(invocation),
     signal: invocation.host.signal,
   };

@@ -2,12 +2,13 @@ import { unlessAborted } from "../kube/abort.ts";
 import { wantsColour } from "../render/colour.ts";
 import { chooseMode, type Mode, Output } from "../render/output.ts";
 import { InputError, KappError, messageOf } from "../resource/errors.ts";
-import { type Command, flagsOf, fullName } from "./command.ts";
+import { type Command, flagsOf, fullName } from "../settings/command.ts";
+import { ACTIONS } from "./actions.ts";
 import { type CommandLine, parseCommandLine } from "./command_line.ts";
-import { childrenOf, commandAt, lastWord, ROOT } from "./command_tree.ts";
+import { childrenOf, lastWord, ROOT } from "../settings/command_tree.ts";
 import { effectiveFlags } from "./effective_flags.ts";
 import { ExitStatus, UnansweredError } from "./exit_status.ts";
-import { commandLineLayer, Flags } from "./flags/resolve.ts";
+import { commandLineLayer, Flags } from "../settings/resolve.ts";
 import { type Host, Interrupt } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 
@@ -25,7 +26,7 @@ export async function run(args: readonly string[], host: Host): Promise<number> 
   try {
     const line = parseCommandLine(args);
     if (line.given.get("help")) await printHelp(line.command, invocation);
-    else if (line.given.get("version")) await (await commandAt(["version"]).load!())(invocation);
+    else if (line.given.get("version")) await (await ACTIONS.version())(invocation);
     else {
       invocation = invoke(line, { host });
       await checkWords(invocation);
@@ -52,19 +53,19 @@ function invoke(line: CommandLine, options: { host: Host; flags?: Flags }): Invo
     mode: outputMode(line.command, { flags, host }),
     stdout,
     stderr,
-    colour: wantsColour({ env, terminal: terminal !== undefined, allowed: flags.bool("color") }),
-    columns: flags.list("column").length > 0 ? flags.list("column") : undefined,
+    colour: wantsColour({ env, terminal: terminal !== undefined, allowed: flags.get("color") }),
+    columns: flags.get("column").length > 0 ? flags.get("column") : undefined,
     terminal: env.TERM === "dumb" ? undefined : terminal,
   });
   return { line, flags, host, output, cleanups: [] };
 }
 
 function outputMode(command: Command, { flags, host }: { flags: Flags; host: Host }): Mode {
-  const json = flags.bool("json");
-  const markdown = ["diff-format", "format"].some((name) => flags.has(name) && flags.string(name) === "markdown");
-  const forPrograms = command.output === "bare" || markdown || flags.string("progress") === "json";
+  const json = flags.get("json");
+  const markdown = flags.has("diff-format") && flags.get("diff-format") === "markdown";
+  const forPrograms = command.output === "bare" || markdown || flags.get("progress") === "json";
   if (forPrograms && !json) return "piped";
-  return chooseMode({ json, tty: flags.bool("tty"), terminal: host.terminal !== undefined });
+  return chooseMode({ json, tty: flags.get("tty"), terminal: host.terminal !== undefined });
 }
 
 async function printHelp(command: Command, { output }: Invocation): Promise<void> {
@@ -78,7 +79,7 @@ async function checkWords(invocation: Invocation): Promise<void> {
     await printHelp(ROOT, invocation);
     throw new InputError("Invalid command - see available commands/subcommands above");
   }
-  if (!command.load) {
+  if (command.group) {
     throw new InputError(`Use one of available subcommands: ${childrenOf(command).map(lastWord).sort().join(", ")}`);
   }
   if (!command.operands && operands.length > 0) {
@@ -90,16 +91,17 @@ async function checkWords(invocation: Invocation): Promise<void> {
 
 async function execute(invocation: Invocation): Promise<void> {
   const { line: { command }, flags, host: { signal }, output } = invocation;
-  if (flags.bool("json") && flags.string("progress") === "json") {
+  if (flags.get("json") && flags.get("progress") === "json") {
     throw new InputError("Expected only one of --json and --progress=json, since both write to standard output");
   }
-  for (const { name, noEffect } of flags.declared) {
-    if (noEffect && flags.choice(name).origin === "flag") output.warning(`--${name} has no effect here: ${noEffect}`);
+  for (const flag of flags.declared) {
+    const { name, noEffect } = flag;
+    if (noEffect && flags.choice(flag).origin === "flag") output.warning(`--${name} has no effect here: ${noEffect}`);
   }
-  if (flags.bool("debug")) await traceCommand(invocation);
+  if (flags.get("debug")) await traceCommand(invocation);
 
   if (flags.has("namespace")) seedTls();
-  const action = await command.load!();
+  const action = await ACTIONS[command.name]();
   signal.throwIfAborted();
   if (!command.writes) return await unlessAborted(Promise.resolve(action(invocation)), [signal]);
   signal.addEventListener("abort", () => output.notice("Stopping and cleaning up. Interrupt again to exit at once."));
@@ -137,7 +139,7 @@ function printVerdict({ line, flags, host: { signal }, output }: Invocation, fai
   else {
     const hint = "This may be a bug in kapp. --debug shows where it happened.";
     output.error(new KappError(`Unexpected error: ${messageOf(error)}`, { hint }));
-    if (flags.bool("debug") && error instanceof Error) output.notice(error.stack ?? error.name);
+    if (flags.get("debug") && error instanceof Error) output.notice(error.stack ?? error.name);
   }
   if (error instanceof ExitStatus) return error.exitCode;
   return interrupt && !(error instanceof UnansweredError) ? interrupt.exitCode : 1;

@@ -4,25 +4,20 @@ import type { DeleteSettings, DeploySettings } from "../plan/settings.ts";
 import { type ChangeFilter, parseChangeFilter } from "../resource/change_filter.ts";
 import { InputError } from "../resource/errors.ts";
 import { buildFilter, type ResourceFilter } from "../resource/filter.ts";
-import type { Flag } from "./flags/flag.ts";
-import type { Environment, Flags } from "./flags/resolve.ts";
-
-/** The settings that the given flags, by default all of the command's, name in their declarations. */
-export function declaredSettings(flags: Flags, among: readonly Flag[] = flags.declared): Partial<DeploySettings> {
-  return Object.fromEntries(among.flatMap(({ name, setting }) => setting ? [[setting, flags.choice(name).value]] : []));
-}
+import type { Flag } from "../settings/flag.ts";
+import type { Environment, Flags } from "../settings/resolve.ts";
 
 /** For resources that name no namespace. */
 export function namespaceOf(flags: Flags, cluster: Cluster): string {
-  return flags.string("namespace") || cluster.namespace;
+  return flags.get("namespace") || cluster.namespace;
 }
 
 export function recordNamespace(flags: Flags, cluster: Cluster): string {
-  return flags.string("app-namespace") || namespaceOf(flags, cluster);
+  return flags.get("app-namespace") || namespaceOf(flags, cluster);
 }
 
 export function appOf(flags: Flags, cluster: Cluster): AppRef {
-  return { name: requireName("app", flags.string("app")), namespace: recordNamespace(flags, cluster) };
+  return { name: requireName("app", flags.get("app")), namespace: recordNamespace(flags, cluster) };
 }
 
 export function requireName(what: "app" | "group", name: string): string {
@@ -32,15 +27,15 @@ export function requireName(what: "app" | "group", name: string): string {
 
 export function resourceFilter(flags: Flags): ResourceFilter | undefined {
   return buildFilter({
-    kinds: flags.list("filter-kind"),
-    namespaces: flags.list("filter-ns"),
-    names: flags.list("filter-name"),
-    kindNames: flags.list("filter-kind-name"),
-    kindNamespaces: flags.list("filter-kind-ns"),
-    kindNsNames: flags.list("filter-kind-ns-name"),
-    labels: flags.list("filter-labels"),
-    age: flags.string("filter-age"),
-    json: flags.string("filter"),
+    kinds: flags.get("filter-kind"),
+    namespaces: flags.get("filter-ns"),
+    names: flags.get("filter-name"),
+    kindNames: flags.get("filter-kind-name"),
+    kindNamespaces: flags.get("filter-kind-ns"),
+    kindNsNames: flags.get("filter-kind-ns-name"),
+    labels: flags.get("filter-labels"),
+    age: flags.get("filter-age"),
+    json: flags.get("filter"),
   });
 }
 
@@ -50,7 +45,7 @@ export function usesQualifiedNames(env: Environment): boolean {
 
 export function deleteSettings(flags: Flags, among?: readonly Flag[]): Partial<DeleteSettings> {
   return {
-    ...declaredSettings(flags, among),
+    ...flags.settings(among),
     filter: flags.has("filter") ? resourceFilter(flags) : undefined,
     changeFilter: changeFilter(flags),
   };
@@ -58,10 +53,9 @@ export function deleteSettings(flags: Flags, among?: readonly Flag[]): Partial<D
 
 function changeFilter(flags: Flags): ChangeFilter | undefined {
   try {
-    return parseChangeFilter(flags.string("diff-filter"));
+    return parseChangeFilter(flags.get("diff-filter"));
   } catch (error) {
-    // Carvel kapp's message is a single line.
-    if (flags.bool("compat") && error instanceof InputError) error.hint = undefined;
+    if (!flags.extras.hints && error instanceof InputError) error.hint = undefined;
     throw error;
   }
 }
@@ -74,7 +68,6 @@ export function planningSettings(
   return {
     ...deleteSettings(flags, among),
     namespace: namespaceOf(flags, cluster),
-    preflight: flags.isSet("preflight") ? flags.list("preflight") : undefined,
     qualifiedRecordNames: usesQualifiedNames(env),
     traceHistory: env.KAPP_DEBUG_RESOURCE_WITH_HISTORY?.toLowerCase() === "true" || undefined,
   };
@@ -83,15 +76,14 @@ export function planningSettings(
 /** What only a deploy from manifests has. */
 export function inputSettings(flags: Flags): Partial<DeploySettings> {
   const allow = {
-    namespaces: flags.list("allow-ns"),
-    allNamespaces: flags.bool("allow-all-ns"),
-    cluster: flags.bool("allow-cluster"),
+    namespaces: flags.get("allow-ns"),
+    allNamespaces: flags.get("allow-all-ns"),
+    cluster: flags.get("allow-cluster"),
   };
-  const mappings = flags.list("map-ns");
+  const mappings = flags.get("map-ns");
   return {
-    allow: flags.bool("allow-check") ? allow : undefined,
-    recordLabels: parseLabels(flags.list("labels")),
-    intoNamespace: flags.string("into-ns") || undefined,
+    allow: flags.get("allow-check") ? allow : undefined,
+    recordLabels: parseLabels(flags.get("labels")),
     mapNamespaces: mappings.length > 0 ? Object.fromEntries(mappings.map(parseMapping)) : undefined,
   };
 }

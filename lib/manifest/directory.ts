@@ -13,7 +13,7 @@ export type FoundFile = {
   problem?: string;
 };
 
-type Options = { compat?: boolean; onWarning?: (text: string) => void };
+type Options = { ejsonInDirectories?: boolean; onWarning?: (text: string) => void };
 
 const MANIFEST = /\.(?:ya?ml|json)$/;
 /** Names that are not read, although their author probably meant them to be. */
@@ -47,18 +47,20 @@ function obstacle(path: string, entry: Dirent): string | undefined {
 }
 
 function reasonToSkip({ path, name }: FoundFile, entry: Dirent): string | undefined {
-  if (name.endsWith(".ejson")) return "with --compat, an ejson file is read only when given to -f";
+  if (name.endsWith(".ejson")) {
+    return "with --compat or --ejson-in-directories=false, an ejson file is read only when given to -f";
+  }
   if (NEAR_MISS.test(name)) return "only names ending in lower-case .yml, .yaml, .json or .ejson are read";
   return entry.isSymbolicLink() ? obstacle(path, entry) : undefined;
 }
 
 /** The manifest files under `root`, sorted bytewise by relative path. Warns of what it passes over doubtfully. */
-export function filesIn(root: string, { compat, onWarning }: Options): FoundFile[] {
+export function filesIn(root: string, { ejsonInDirectories = true, onWarning }: Options): FoundFile[] {
   const sorted = Array.from(walk(root), ([file, entry]) => ({ file, entry, order: Buffer.from(file.relative) }))
     .sort((a, b) => Buffer.compare(a.order, b.order));
   const files: FoundFile[] = [];
   for (const { file, entry } of sorted) {
-    if (MANIFEST.test(file.name) || (!compat && file.name.endsWith(".ejson"))) {
+    if (MANIFEST.test(file.name) || (ejsonInDirectories && file.name.endsWith(".ejson"))) {
       const reason = obstacle(file.path, entry);
       files.push(reason ? { ...file, problem: `Reading file '${file.path}': ${reason}` } : file);
     } else {

@@ -19,8 +19,8 @@ export type SourceOptions = {
   /** Names the proxies and authorities for URLs, over those of the process. */
   env: Record<string, string | undefined>;
   stdin?: () => AsyncIterable<Uint8Array>;
-  /** Skips `*.ejson` files in directories, as Carvel kapp does. */
-  compat?: boolean;
+  /** False skips `*.ejson` files in directories, as Carvel kapp does. */
+  ejsonInDirectories?: boolean;
   /** Limit on each download. Two minutes by default. */
   urlTimeout?: number;
   onWarning?: (text: string) => void;

@@ -2,7 +2,13 @@ import { passesChangeFilter } from "../resource/change_filter.ts";
 import type { Change } from "./plan.ts";
 import type { DeploySettings } from "./settings.ts";
 
-const FILTER_OPS = { create: "add", update: "update", delete: "delete", exists: "exists", noop: "keep" } as const;
+export const FILTER_OPS = {
+  create: "add",
+  update: "update",
+  delete: "delete",
+  exists: "exists",
+  noop: "keep",
+} as const;
 
 /** `--diff-filter`, which has its own names for the ops. */
 export function passesDiffFilter(change: Change, { changeFilter }: Pick<DeploySettings, "changeFilter">): boolean {

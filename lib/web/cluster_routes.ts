@@ -14,14 +14,20 @@ import { watchApp } from "../workflow/watch_app.ts";
 import { batchesOf } from "./batches.ts";
 import { changeDiff, driftDiff, objectDetail } from "./documents.ts";
 import { rowsOf, rowTracker } from "./rows.ts";
-import type { UiOptions } from "./server.ts";
 import { batcher, streamLines } from "./streams.ts";
 import type { AppList, DriftReport, LogEvent, Problem, RowUpdate, Warned } from "./wire.ts";
 
 const LOG_TAIL = 1000;
 const LOG_BACKLOG = 5000;
 
-type Scope = Pick<UiOptions, "namespace" | "env" | "signal">;
+export type Scope = {
+  /** Lists the apps of this namespace only. */
+  namespace?: string;
+  /** The environment in which `ytt` is looked for and run, for apps whose rules need it. */
+  env?: Record<string, string | undefined>;
+  /** Stops the server and everything that it is reading. */
+  signal: AbortSignal;
+};
 
 /** Everything that the page reads from the cluster. Each route is one read-only workflow, which masks what it gives. */
 export function clusterRoutes(cluster: Cluster, scope: Scope): Hono {

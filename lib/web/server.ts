@@ -7,24 +7,19 @@ import type { Cluster } from "../kube/cluster.ts";
 import type { PlanView } from "../plan/events.ts";
 import { KappError, messageOf } from "../resource/errors.ts";
 import { ASSETS } from "./assets.ts";
+import type { Scope } from "./cluster_routes.ts";
 import { guard, newToken } from "./guard.ts";
 import { planRoutes } from "./plan_routes.ts";
 import { answerProblem } from "./problem.ts";
 import type { Session } from "./wire.ts";
 
-export type UiOptions = {
+export type UiOptions = Scope & {
   /** Absent when a saved plan is all there is to show. */
   cluster?: Cluster;
-  /** Lists the apps of this namespace only. */
-  namespace?: string;
   /** Defaults to a free one. */
   port?: number;
   /** The URL then opens on this plan's ordering graph. It is shown as given, so it must be masked already. */
   plan?: PlanView;
-  /** The environment in which `ytt` is looked for and run, for apps whose rules need it. */
-  env?: Record<string, string | undefined>;
-  /** Stops the server and everything that it is reading. */
-  signal: AbortSignal;
 };
 
 const LOOPBACK = "127.0.0.1";

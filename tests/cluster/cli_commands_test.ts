@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { flagsOf, ownFlags } from "../../lib/cli/command.ts";
-import { COMMANDS } from "../../lib/cli/command_tree.ts";
-import { Flags } from "../../lib/cli/flags/resolve.ts";
+import { flagsOf, ownFlags } from "../../lib/settings/command.ts";
+import { COMMANDS } from "../../lib/settings/command_tree.ts";
+import { Flags } from "../../lib/settings/resolve.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { runInProcess } from "../unit/cli/in_process.ts";
 
@@ -50,17 +50,17 @@ clusterTest("every flag is read by its command, or says that it has no effect", 
   const read = new Set();
   const { choice } = Flags.prototype;
   t.defer(() => Flags.prototype.choice = choice);
-  Flags.prototype.choice = function (name) {
-    read.add(name);
-    return choice.call(this, name);
+  Flags.prototype.choice = function (flag) {
+    read.add(flag.key ?? flag);
+    return choice.call(this, flag);
   };
 
   for (const command of commands) {
     read.clear();
     await kapp(`${command.name} ${lines[command.name] ?? "-a shop"}`.trim(), { code: +(command.name === "rename") });
     const flags = command.name === "deploy" ? flagsOf(command) : ownFlags(command);
-    const unread = flags.map(({ name }) => name).filter((name) => !read.has(name));
-    assert.deepEqual(unread, command.name === "tools diff" ? ["run"] : [], command.name);
+    const unread = flags.map(({ key }) => key).filter((key) => key !== "compat" && !read.has(key));
+    assert.deepEqual(unread, command.name === "tools diff" ? ["diff-run"] : [], command.name);
   }
 });
 

@@ -56,6 +56,28 @@ clusterTest("the library's compat stores no revision, unless another option asks
   assert.equal((await revisionSecrets(t)).length, 1);
 });
 
+clusterTest("the library filters, takes another app's objects when told to, and overrides a plan", async (t) => {
+  const { cluster, shop } = await libraryFor(t);
+  const objects = [configMap("a"), configMap("b"), configMap("c")];
+  const filter = { not: { names: ["c"] } };
+  assert.deepEqual(summary(await kapp.deploy(cluster, { ...shop, objects, filter })), ["create a", "create b"]);
+  assert.equal((await kapp.inspect(cluster, { ...shop, filter: { names: ["a"] } })).length, 1);
+  const changeFilter = { ops: ["delete"], before: { names: ["b"] } };
+  assert.deepEqual(summary(await kapp.plan(cluster, { ...shop, objects: [objects[2]], changeFilter })), ["delete b"]);
+  const outside = { ...shop, objects: [{ ...objects[0], metadata: { name: "a", namespace: "default" } }] };
+  await assert.rejects(kapp.plan(cluster, { ...outside, allowOnly: {} }), /outside of allowed namespaces/);
+
+  const store = { ...shop, app: "store" };
+  const taking = { ...store, objects: [objects[0]] };
+  await assert.rejects(kapp.plan(cluster, { ...taking, overrideOwnershipOf: ["other"] }), kapp.OwnershipError);
+  const plan = await kapp.plan(cluster, { ...taking, overrideOwnershipOf: ["shop"] });
+  await Array.fromAsync(kapp.apply(cluster, plan, { rollbackRevisions: 0 }));
+  assert.deepEqual((await kapp.history(cluster, store)).map(({ restorable }) => restorable), [false]);
+
+  assert.deepEqual(summary(await kapp.deleteApp(cluster, { ...shop, filter: { names: ["a"] } })), []);
+  assert.deepEqual(summary(await kapp.deleteApp(cluster, { ...shop, app: "gone", previousApp: "shop" })), ["delete b"]);
+});
+
 clusterTest("two deploys run at once on one connection, and aborting one leaves the other", async (t) => {
   const library = await libraryFor(t);
   const { cluster, shop } = library;

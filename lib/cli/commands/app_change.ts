@@ -10,7 +10,7 @@ import { appOf } from "../settings.ts";
 export async function runHistoryList(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
   expectColumns(flags, HISTORY_COLUMNS);
-  const [afterText, beforeText] = [flags.string("after"), flags.string("before")];
+  const [afterText, beforeText] = [flags.get("after"), flags.get("before")];
   const after = afterText ? parseTime(afterText) : -Infinity;
   const before = beforeText ? parseTime(beforeText) : Infinity;
   if (after > before) throw new InputError(`After time ${afterText} should be less than before time ${beforeText}`);
@@ -18,7 +18,7 @@ export async function runHistoryList(invocation: Invocation): Promise<void> {
 
   const history = await listHistory(cluster, { app: appOf(flags, cluster) });
   const shown = history.filter(({ startedAt }) => after < Date.parse(startedAt) && Date.parse(startedAt) < before);
-  const restorable = !flags.bool("compat") && history.some((entry) => entry.restorable);
+  const restorable = flags.extras.restorableColumn && history.some((entry) => entry.restorable);
   output.table(historyTable(shown, { restorable }));
 }
 
@@ -29,10 +29,10 @@ export async function runHistoryTrim(invocation: Invocation): Promise<void> {
   const cluster = await openCluster(invocation);
   const { kept, deleted } = await trimHistory(cluster, {
     app: appOf(flags, cluster),
-    max: flags.number("max"),
+    max: flags.get("max"),
     signal: host.signal,
     async confirm(doomed) {
-      const restorable = !flags.bool("compat") && doomed.some((entry) => entry.restorable);
+      const restorable = flags.extras.restorableColumn && doomed.some((entry) => entry.restorable);
       output.table(historyTable(doomed, { title: "App changes to delete", restorable }));
       await ask?.();
     },

@@ -11,29 +11,25 @@ import { type ChangeRun, startChangeRun } from "../change_run.ts";
 import { announceCluster, openCluster, openClusterSilently } from "../connection.ts";
 import { manifestReader, recordWriter } from "../deploy_options.ts";
 import { fileOperation, statIfPresent } from "../files.ts";
-import { STALE_APP_FLAGS } from "../flags/apply_flags.ts";
+import type { FlagSet } from "../../settings/flag.ts";
+import { APPLY_FLAGS, STALE_APP_FLAGS } from "../../settings/flags/apply.ts";
 import type { Invocation } from "../invocation.ts";
-import {
-  declaredSettings,
-  deleteSettings,
-  inputSettings,
-  planningSettings,
-  recordNamespace,
-  requireName,
-} from "../settings.ts";
+import { deleteSettings, inputSettings, planningSettings, recordNamespace, requireName } from "../settings.ts";
 
 export async function runGroupDeploy(invocation: Invocation): Promise<void> {
   const { flags, host: { env }, output } = invocation;
-  const group = requireName("group", flags.string("group"));
+  const group = requireName("group", flags.get("group"));
   const members = readMembers(invocation, group);
   const cluster = await openClusterSilently(invocation);
   const run = startChangeRun(invocation, { cluster });
   const namespace = recordNamespace(flags, cluster);
-  const among = flags.declared.filter((flag) => !STALE_APP_FLAGS.flags.includes(flag));
+  // The deploys and the deletions each have apply flags of their own.
+  const outside = (set: FlagSet) => flags.declared.filter((flag) => !set.flags.includes(flag));
+  const among = outside(STALE_APP_FLAGS);
   const settings = { ...planningSettings(flags, { cluster, env, among }), ...inputSettings(flags) };
   settings.recordLabels = { ...settings.recordLabels, [LABEL.appGroup]: group };
-  const staleSettings = { ...deleteSettings(flags, among), ...declaredSettings(flags, STALE_APP_FLAGS.flags) };
-  const applyStatus = flags.bool("delete-apply-exit-status") || flags.bool("apply-exit-status");
+  const staleSettings = deleteSettings(flags, outside(APPLY_FLAGS));
+  const applyStatus = flags.get("delete-apply-exit-status") || flags.get("apply-exit-status");
   const onRecord = recordWriter(invocation);
 
   let changed = false;
@@ -54,16 +50,16 @@ export async function runGroupDeploy(invocation: Invocation): Promise<void> {
 
 export async function runGroupDelete(invocation: Invocation): Promise<void> {
   const { flags } = invocation;
-  const group = requireName("group", flags.string("group"));
+  const group = requireName("group", flags.get("group"));
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
   const changed = await deleteMembers(invocation, { cluster, run, group, keep: [], settings: deleteSettings(flags) });
-  await run.conclude({ changed, applyStatus: flags.bool("apply-exit-status") && !run.options.preview });
+  await run.conclude({ changed, applyStatus: flags.get("apply-exit-status") && !run.options.preview });
 }
 
 /** One app for each subdirectory, in name order. */
 function readMembers({ flags, output }: Invocation, group: string): { name: string; directory: string }[] {
-  const root = flags.string("directory");
+  const root = flags.get("directory");
   const entries = fileOperation(
     `Reading directory '${root}': open ${root}`,
     () => readdirSync(root, { withFileTypes: true }),
@@ -75,7 +71,7 @@ function readMembers({ flags, output }: Invocation, group: string): { name: stri
     }
   }
   const names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name).sort();
-  if (names.length === 0 && !flags.bool("dangerous-allow-empty-list-of-resources") && !flags.bool("patch")) {
+  if (names.length === 0 && !flags.get("dangerous-allow-empty-list-of-resources") && !flags.get("patch")) {
     throw new InputError(
       `Directory '${root}' has no subdirectories, so every app of group '${group}' would be deleted. ` +
         "Refusing to continue unless --dangerous-allow-empty-list-of-resources is specified.",

@@ -12,9 +12,9 @@ export async function runList(invocation: Invocation): Promise<void> {
   const { flags, host: { signal }, output } = invocation;
   expectColumns(flags, APP_COLUMNS);
   const cluster = await openCluster(invocation);
-  const namespace = flags.bool("all-namespaces") ? undefined : namespaceOf(flags, cluster);
-  const labels = parseLabels(flags.list("filter-labels"));
-  const ages = parseAgeFilter(flags.string("filter-age"));
+  const namespace = flags.get("all-namespaces") ? undefined : namespaceOf(flags, cluster);
+  const labels = parseLabels(flags.get("filter-labels"));
+  const ages = parseAgeFilter(flags.get("filter-age"));
 
   const apps = await listApps(cluster, { namespace, labels, signal, onEvent: eventPrinter(invocation) });
   const now = cluster.now();
@@ -31,7 +31,7 @@ export async function runRename(invocation: Invocation): Promise<void> {
   const { flags, host } = invocation;
   const cluster = await openCluster(invocation);
   const app = appOf(flags, cluster);
-  const [name, namespace] = [flags.string("new-name"), flags.string("new-namespace")];
+  const [name, namespace] = [flags.get("new-name"), flags.get("new-namespace")];
   if (!name && !namespace) throw new InputError("Expected either --new-name or/and --new-namespace to be supplied");
   await renameApp(cluster, {
     app,

@@ -2,22 +2,22 @@ import { writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SETTING_COLUMNS, settingsTable } from "../../render/settings_table.ts";
 import { InputError } from "../../resource/errors.ts";
-import { flagsOf, fullName } from "../command.ts";
+import { flagsOf, fullName } from "../../settings/command.ts";
 import { effectiveFlags } from "../effective_flags.ts";
 import { fileOperation } from "../files.ts";
-import type { Flag } from "../flags/flag.ts";
-import { formatValue } from "../flags/values.ts";
+import type { Flag } from "../../settings/flag.ts";
+import { formatValue } from "../../settings/values.ts";
 import { namedCommand } from "../help.ts";
 import type { Invocation } from "../invocation.ts";
 import { FILE_NAME } from "../kappconfig/find.ts";
-import { kappconfigSchema } from "../kappconfig/schema.ts";
+import { kappconfigSchema } from "../../settings/kappconfig/schema.ts";
 import { expectColumns } from "../reporting.ts";
-import { runtime } from "../runtime/runtime.ts";
+import { runtime } from "../runtime/current.ts";
 
 export async function runConfigShow({ line, flags: own, host: { env }, output }: Invocation): Promise<void> {
   expectColumns(own, SETTING_COLUMNS);
   const command = namedCommand(line.operands.length > 0 ? line.operands : ["deploy"]);
-  if (!command.load) throw new InputError(`Expected one of the subcommands of '${fullName(command)}'`);
+  if (command.group) throw new InputError(`Expected one of the subcommands of '${fullName(command)}'`);
   const accepted = flagsOf(command);
   const foreign = [...line.given.keys()].find((given) => !accepted.some(({ name }) => name === given));
   if (foreign) throw new InputError(`'${fullName(command)}' has no flag --${foreign}`);
@@ -26,9 +26,9 @@ export async function runConfigShow({ line, flags: own, host: { env }, output }:
   if (notice) output.notice(notice);
   for (const warning of warnings) output.warning(warning);
   // What is set comes last, where it stays on the screen.
-  const rank = (flag: Flag) => `${Number(flags.isSet(flag.name))} ${flag.name}`;
+  const rank = (flag: Flag) => `${Number(flags.isSet(flag))} ${flag.name}`;
   const settings = accepted.toSorted((a, b) => rank(a) < rank(b) ? -1 : 1).map((flag) => {
-    const { value, source } = flags.choice(flag.name);
+    const { value, source } = flags.choice(flag);
     return { name: flag.name, value: flag.secret && value ? "(not shown)" : formatValue(flag, value), source };
   });
   output.table({ ...settingsTable(settings, { title: `Settings of '${fullName(command)}'` }), sortBy: undefined });
@@ -36,7 +36,7 @@ export async function runConfigShow({ line, flags: own, host: { env }, output }:
 
 export function runConfigInit({ flags, output }: Invocation): void {
   const fromDirectory = basename(runtime.cwd()).toLowerCase().match(/[a-z0-9]+/g)?.join("-");
-  const text = starter({ app: flags.string("app") || fromDirectory || "app", files: flags.list("file") });
+  const text = starter({ app: flags.get("app") || fromDirectory || "app", files: flags.get("file") });
   fileOperation(`Writing ${FILE_NAME}`, () => writeFileSync(FILE_NAME, text, { flag: "wx" }));
   output.block(`Wrote ${FILE_NAME}\n`);
 }

@@ -9,13 +9,13 @@ export async function runDelete(invocation: Invocation): Promise<void> {
   const { flags } = invocation;
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
-  const [first = "", ...others] = new Set(flags.list("app"));
+  const [first = "", ...others] = new Set(flags.get("apps"));
   const namespace = recordNamespace(flags, cluster);
   const apps = [first, ...others].map((name) => ({ name: requireName("app", name), namespace }));
-  const previousApp = flags.string("prev-app") || undefined;
+  const previousApp = flags.get("prev-app") || undefined;
   if (previousApp && others.length > 0) throw new InputError("Expected only one --app together with --prev-app");
 
   const settings = deleteSettings(flags);
   const { changed, found } = await deleteApps(cluster, { ...run.options, apps, previousApp, settings });
-  if (found) await run.conclude({ changed, applyStatus: flags.bool("apply-exit-status") && !run.options.preview });
+  if (found) await run.conclude({ changed, applyStatus: flags.get("apply-exit-status") && !run.options.preview });
 }

@@ -22,9 +22,9 @@ export async function runDrift(invocation: Invocation): Promise<void> {
   const [all, named] = [flags.choice("all-namespaces"), flags.choice("app").origin === "flag"];
   if (named && all.value && all.origin === "flag") throw new InputError("Expected only one of --app (-a) and -A");
   const style = diffStyle(flags);
-  const wantsStatus = flags.bool("diff-exit-status");
+  const wantsStatus = flags.get("diff-exit-status");
   const cluster = await openCluster(invocation);
-  const options = { ...readOptions(invocation), mask: flags.bool("diff-mask"), env };
+  const options = { ...readOptions(invocation), mask: flags.get("diff-mask"), env };
   const check = async (app: AppRef) => ({ app, drift: await findDrift(cluster, { ...options, app }) });
 
   const { apps, failures } = all.value && !named

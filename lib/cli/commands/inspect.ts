@@ -31,7 +31,8 @@ const ACCESS_KINDS = ["Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"
 
 export async function runInspect(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
-  const [raw, status, tree, managedFields] = ["raw", "status", "tree", "managed-fields"].map((it) => flags.bool(it));
+  const [raw, status, tree] = [flags.get("raw"), flags.get("status"), flags.get("tree")];
+  const managedFields = flags.get("managed-fields");
   const view = VIEWS[status ? "status" : tree ? "tree" : "plain"];
   if (!raw) expectColumns(flags, view.columns);
   const cluster = await openCluster(invocation);
@@ -46,7 +47,7 @@ export async function runInspect(invocation: Invocation): Promise<void> {
 export async function runConfigMapList(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
   expectColumns(flags, CONFIG_MAP_COLUMNS);
-  const values = flags.bool("values");
+  const values = flags.get("values");
   output.table(configMapsTable(await readKinds(invocation, ["/ConfigMap"]), { values }));
 }
 

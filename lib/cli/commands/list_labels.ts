@@ -10,8 +10,8 @@ const ACCESSORS = ["labels", "annotations", "ownerrefs"] as const;
 export async function runListLabels(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
   expectColumns(flags, LABEL_COLUMNS);
-  const values = flags.bool("values");
-  const accessor = ACCESSORS.find((known) => known === flags.string("accessor"));
+  const values = flags.get("values");
+  const accessor = ACCESSORS.find((known) => known === flags.get("accessor"));
   if (!accessor) throw new InputError("Unknown resource accessor");
   const resources = await listEverything(await openCluster(invocation), { onEvent: eventPrinter(invocation) });
   output.table(labelsTable(resources, { accessor, values }));

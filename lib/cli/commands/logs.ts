@@ -10,8 +10,8 @@ const BACKLOG = 1024 * 1024;
 
 export async function runLogs(invocation: Invocation): Promise<void> {
   const { flags, host } = invocation;
-  const follow = flags.bool("follow");
-  const lines = flags.number("lines");
+  const follow = flags.get("follow");
+  const lines = flags.get("lines");
   if (lines <= 0 && !follow) {
     throw new InputError("Expected --lines to be greater than zero since --follow is not specified");
   }
@@ -21,9 +21,9 @@ export async function runLogs(invocation: Invocation): Promise<void> {
       app: appOf(flags, cluster),
       follow,
       lines,
-      podName: flags.string("pod-name") || undefined,
-      containerNames: flags.list("container-name"),
-      onEvent: eventPrinter(invocation, { logPrefix: "", containerTag: flags.bool("container-tag") }),
+      podName: flags.get("pod-name") || undefined,
+      containerNames: flags.get("container-name"),
+      onEvent: eventPrinter(invocation, { logPrefix: "", containerTag: flags.get("container-tag") }),
       whenRead: () => host.unwritten() > BACKLOG ? host.written() : undefined,
       signal: AbortSignal.any([host.signal, host.unread]),
     });

@@ -8,15 +8,15 @@ import { appOf, planningSettings } from "../settings.ts";
 export async function runRollback(invocation: Invocation): Promise<void> {
   const { flags, host: { env } } = invocation;
   // An unset shell variable must not quietly choose another revision.
-  if (flags.isSet("to") && !flags.string("to")) throw new InputError("Expected --to to name a change");
+  if (flags.isSet("to") && !flags.get("to")) throw new InputError("Expected --to to name a change");
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
   const result = await rollback(cluster, {
     ...run.options,
     app: appOf(flags, cluster),
-    to: flags.string("to") || undefined,
-    rerunJobs: flags.bool("rerun-jobs"),
-    deleteData: flags.bool("delete-data"),
+    to: flags.get("to") || undefined,
+    rerunJobs: flags.get("rerun-jobs"),
+    deleteData: flags.get("delete-data"),
     settings: planningSettings(flags, { cluster, env }),
   });
   await run.conclude(result);

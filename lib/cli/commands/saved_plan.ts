@@ -13,11 +13,10 @@ import { ExitStatus } from "../exit_status.ts";
 import { fileOperation, writePrivateFile } from "../files.ts";
 import type { Invocation } from "../invocation.ts";
 import { expectColumns, planDisplay } from "../reporting.ts";
-import { declaredSettings } from "../settings.ts";
 
 export async function runPlan(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
-  const path = flags.string("out");
+  const path = flags.get("out");
   if (!path) {
     throw new InputError("Expected --out to name the file that the plan is written to", {
       hint: "To see the changes without saving them, use 'kapp deploy --diff-run'.",
@@ -40,7 +39,7 @@ export async function runShow(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
   expectColumns(flags, CHANGE_COLUMNS);
   const { style, view } = planDisplay(flags);
-  const wantsStatus = flags.bool("diff-exit-status");
+  const wantsStatus = flags.get("diff-exit-status");
   const plan = viewPlan(await readPlan(invocation), view);
   for (const { name, namespace } of plan.apps) output.message(`Plan for app '${name}' (namespace: ${namespace})`);
   printPlan(output, plan, style);
@@ -52,7 +51,7 @@ export async function runApply(invocation: Invocation): Promise<void> {
   const plan = await readPlan(invocation);
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
-  const settings = declaredSettings(flags, flags.declared.filter(({ name, setting }) => setting && flags.isSet(name)));
+  const settings = flags.settings(flags.declared.filter((flag) => flag.setting && flags.isSet(flag)));
   const onRecord = recordWriter(invocation);
   await run.conclude(await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings, onRecord }));
 }

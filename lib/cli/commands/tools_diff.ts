@@ -10,13 +10,13 @@ import { expectColumns, planDisplay } from "../reporting.ts";
 export async function runToolsDiff(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
   expectColumns(flags, CHANGE_COLUMNS);
-  const { style, view } = planDisplay(flags, "");
-  const changeFilter = parseChangeFilter(flags.string("filter"));
-  const againstLastApplied = flags.bool("against-last-applied");
-  const next = await readManifests(invocation, { sources: flags.list("file") });
-  const previous = await readManifests(invocation, { sources: flags.list("file2") });
+  const { style, view } = planDisplay(flags);
+  const changeFilter = parseChangeFilter(flags.get("diff-filter"));
+  const againstLastApplied = flags.get("diff-against-last-applied");
+  const next = await readManifests(invocation, { sources: flags.get("file") });
+  const previous = await readManifests(invocation, { sources: flags.get("file2") });
 
   const plan = await compareManifests({ next, previous }, { ...view, changeFilter, againstLastApplied });
   printPlan(output, plan, style);
-  if (flags.bool("exit-status")) throw new ExitStatus("diffing", plan.changes.some(({ op }) => op !== "noop"));
+  if (flags.get("diff-exit-status")) throw new ExitStatus("diffing", plan.changes.some(({ op }) => op !== "noop"));
 }

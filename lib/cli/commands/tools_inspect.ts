@@ -11,12 +11,12 @@ import { resourceFilter } from "../settings.ts";
 
 export async function runToolsInspect(invocation: Invocation): Promise<void> {
   const { flags, output } = invocation;
-  const [raw, sort] = [flags.bool("raw"), flags.bool("sort")];
+  const [raw, sort] = [flags.get("raw"), flags.get("sort")];
   if (!raw) expectColumns(flags, RESOURCE_COLUMNS);
   const filter = resourceFilter(flags);
   const now = Date.now();
 
-  for (const { source, manifests } of await readSources(invocation, { sources: flags.list("file") })) {
+  for (const { source, manifests } of await readSources(invocation, { sources: flags.get("file") })) {
     const shown = manifests.filter(({ resource }) => passesFilter(filter, resource, { now }));
     if (raw) printRaw(output, shown.map(withoutPlaintext), { managedFields: true });
     else output.table(resourcesTable(shown, { source, sort, now }));

@@ -8,8 +8,8 @@ export async function runUi(invocation: Invocation): Promise<void> {
   await serveUntilInterrupted(invocation, {
     title: "UI server",
     cluster: await openCluster(invocation),
-    namespace: flags.string("namespace") || undefined,
-    port: flags.number("port"),
+    namespace: flags.get("namespace") || undefined,
+    port: flags.get("port"),
   });
 }
 

@@ -1,7 +1,7 @@
-import type { Command } from "../command.ts";
+import type { Command } from "../../settings/command.ts";
 import { acceptedFlags, findCommand } from "../command_line.ts";
-import { childrenOf, commandAt, lastWord } from "../command_tree.ts";
-import type { Flag } from "../flags/flag.ts";
+import { childrenOf, commandAt, lastWord } from "../../settings/command_tree.ts";
+import type { Flag } from "../../settings/flag.ts";
 import type { Host } from "../host.ts";
 import { SHELLS } from "./scripts.ts";
 

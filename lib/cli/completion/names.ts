@@ -4,7 +4,7 @@ import { listApps } from "../../workflow/apps.ts";
 import { parseCommandLine } from "../command_line.ts";
 import { connectAsTold } from "../connection.ts";
 import { effectiveFlags } from "../effective_flags.ts";
-import type { Flag } from "../flags/flag.ts";
+import type { Flag } from "../../settings/flag.ts";
 import type { Host } from "../host.ts";
 import { readKappconfigs } from "../kappconfig/read.ts";
 import { recordNamespace } from "../settings.ts";
@@ -28,7 +28,7 @@ async function lookUp({ name }: Flag, { args, host: { env } }: Context): Promise
   const { flags } = await effectiveFlags(command, { given, env });
   if (name === "target") return (await readKappconfigs(flags)).flatMap(({ targets }) => targets);
   if (name === "kubeconfig-context") {
-    return await contextNames({ env, kubeconfig: flags.string("kubeconfig") || undefined });
+    return await contextNames({ env, kubeconfig: flags.get("kubeconfig") || undefined });
   }
   if (name !== "app" && name !== "prev-app") return [];
   const cluster = await connectAsTold(flags, { env, interactive: false });

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { runtime } from "../runtime/runtime.ts";
+import { runtime } from "../runtime/current.ts";
 
 export const FILE_NAME = ".kappconfig";
 

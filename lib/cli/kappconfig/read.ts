@@ -1,16 +1,19 @@
 import { relative } from "node:path";
-import type { Flags } from "../flags/resolve.ts";
-import { runtime } from "../runtime/runtime.ts";
+import type { Flags } from "../../settings/resolve.ts";
+import { runtime } from "../runtime/current.ts";
 import { findKappconfigs } from "./find.ts";
-import type { Kappconfig } from "./layer.ts";
+import type { Kappconfig } from "../../settings/kappconfig/layer.ts";
 
 /** The files that apply, nearest first: the one that `--kappconfig` names, none if that is empty, or those found. */
 export async function readKappconfigs(flags: Flags): Promise<Kappconfig[]> {
   const named = flags.isSet("kappconfig");
   const paths = named
-    ? [flags.string("kappconfig")].filter(Boolean)
+    ? [flags.get("kappconfig")].filter(Boolean)
     : findKappconfigs(runtime.cwd()).map((path) => relative(runtime.cwd(), path));
   if (paths.length === 0) return [];
-  const [{ parseKappconfig }, { readBytes }] = await Promise.all([import("./parse.ts"), import("./bytes.ts")]);
+  const [{ parseKappconfig }, { readBytes }] = await Promise.all([
+    import("../../settings/kappconfig/parse.ts"),
+    import("./bytes.ts"),
+  ]);
   return paths.map((path) => parseKappconfig(readBytes(path, named), { path, named }));
 }

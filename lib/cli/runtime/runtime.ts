@@ -1,6 +1,3 @@
-import { denoRuntime } from "./deno.ts";
-import { nodeRuntime } from "./node.ts";
-
 export type Stream = "stdout" | "stderr";
 export type SignalName = "SIGINT" | "SIGTERM" | "SIGHUP" | "SIGBREAK";
 
@@ -34,5 +31,3 @@ export type Runtime = {
   /** Ends the process, even while a read or a write is blocked. */
   exit(code: number): never;
 };
-
-export const runtime: Runtime = "Deno" in globalThis ? denoRuntime() : nodeRuntime();

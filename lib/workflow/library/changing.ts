@@ -1,8 +1,9 @@
 // The library's calls that plan and apply in one step.
+import { DELETE_SETS, ROLLBACK_SETS } from "../../settings/commands/changing.ts";
 import { deleteApps } from "../delete.ts";
 import { deploy as deployApp } from "../deploy.ts";
 import { rollback as rollBackApp } from "../rollback.ts";
-import { checkOptions, DELETE_RULES, DEPLOY_RULES, ROLLBACK_RULES } from "./check_options.ts";
+import { checkDelete, checkDeploy, checkRollback } from "./check_options.ts";
 import { appRef, sessionOf } from "./connection.ts";
 import { reporting } from "./events.ts";
 import type { DeleteOptions, DeployOptions, RollbackOptions } from "./options.ts";
@@ -17,7 +18,7 @@ import type { Connection, Outcome } from "./results.ts";
  */
 export async function deploy(connection: Connection, options: DeployOptions): Promise<Outcome> {
   const session = sessionOf(connection);
-  const given = checkOptions(options, DEPLOY_RULES);
+  const given = checkDeploy(options);
   const { changes } = await reporting(
     given,
     async (hooks) => deployApp(session.cluster, await deployRequest(session, { ...given, hooks })),
@@ -28,11 +29,12 @@ export async function deploy(connection: Connection, options: DeployOptions): Pr
 /** Deletes an app with its objects, history and revisions. If there is no such app, `found` is false. */
 export async function deleteApp(connection: Connection, options: DeleteOptions): Promise<Outcome & { found: boolean }> {
   const session = sessionOf(connection);
-  const given = checkOptions(options, DELETE_RULES);
+  const { previousApp, ...given } = checkDelete(options);
   const apps = [appRef(session, given)];
   const { changes, result: { found } } = await reporting(
     given,
-    (hooks) => deleteApps(session.cluster, { ...runRequest(session, { ...given, hooks }), apps }),
+    (hooks) =>
+      deleteApps(session.cluster, { ...runRequest(session, { ...given, hooks }, DELETE_SETS), apps, previousApp }),
   );
   return { changes, found };
 }
@@ -44,11 +46,11 @@ export async function deleteApp(connection: Connection, options: DeleteOptions):
  */
 export async function rollback(connection: Connection, options: RollbackOptions): Promise<Outcome> {
   const session = sessionOf(connection);
-  const { to, rerunJobs, deleteData, ...given } = checkOptions(options, ROLLBACK_RULES);
+  const { to, rerunJobs, deleteData, ...given } = checkRollback(options);
   const target = { app: appRef(session, given), to, rerunJobs, deleteData };
   const { changes } = await reporting(
     given,
-    (hooks) => rollBackApp(session.cluster, { ...runRequest(session, { ...given, hooks }), ...target }),
+    (hooks) => rollBackApp(session.cluster, { ...runRequest(session, { ...given, hooks }, ROLLBACK_SETS), ...target }),
   );
   return { changes };
 }

@@ -1,143 +1,198 @@
 // Callers need not use TypeScript, and a misspelt `preview` must not deploy. So options are checked as they come in.
-import { isObject } from "../../yaml/json.ts";
+import * as v from "npm:valibot@1.6.0";
 import { dashList, InputError } from "../../resource/errors.ts";
 import { isClientNodeConfig } from "../../kube/client_node.ts";
+import { APPLY_SETS, DELETE_SETS, DEPLOY_SETS, ROLLBACK_SETS } from "../../settings/commands/changing.ts";
+import type { Flag, FlagSet } from "../../settings/flag.ts";
+import { DISCOVERY_FLAGS } from "../../settings/flags/selection.ts";
 import type * as Options from "./options.ts";
-
-type Rule = { expected: string; accepts: (value: unknown) => boolean; required?: boolean };
-
-/** One rule for each option, so that the compiler notices an option that has none. */
-type Rules<T> = Record<keyof T, Rule>;
 
 /** Timers fire at once when given more. */
 const LONGEST_DURATION = 2 ** 31 - 1;
 
-const isText = (value: unknown): value is string => typeof value === "string" && value !== "";
+const BOOLEAN = v.boolean("must be true or false");
+const CALLBACK = v.function("must be a function");
+const SIGNAL = v.instance(AbortSignal, "must be an AbortSignal");
+const TEXT = matching(/./s, "a non-empty string");
+const NAMESPACE = matching(/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/, "the name of a namespace");
+const LABELS = record(matching(/^[\w./-]+$/, "the name of a label"), matching(/^[\w.-]*$/, "the value of a label"));
 
-const FLAG: Rule = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
-const CALLBACK: Rule = { expected: "a function", accepts: (value) => typeof value === "function" };
-const SIGNAL: Rule = { expected: "an AbortSignal", accepts: (value) => value instanceof AbortSignal };
-const TEXT: Rule = { expected: "a non-empty string", accepts: isText };
-const TEXTS: Rule = {
-  expected: "an array of non-empty strings",
-  accepts: (value) => Array.isArray(value) && [...value].every(isText),
-};
-const NAMESPACE: Rule = {
-  expected: "the name of a namespace",
-  accepts: (value) => isText(value) && /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(value),
-};
-const COUNT: Rule = {
-  expected: "a whole number from 0",
-  accepts: (value) => Number.isSafeInteger(value) && (value as number) >= 0,
-};
+/** Valibot would also take a Map or a promise, which has no entries of its own, for an empty object. */
+function plain(schema: v.GenericSchema): v.GenericSchema {
+  return v.pipe(v.custom(isPlain, "must be an object"), schema);
+}
 
-function duration(shortest: number): Rule {
-  return {
-    expected: `a number of milliseconds from ${shortest} to ${LONGEST_DURATION}`,
-    accepts: (value) => typeof value === "number" && value >= shortest && value <= LONGEST_DURATION,
+function isPlain(value: unknown): boolean {
+  return Object.prototype.toString.call(value) === "[object Object]";
+}
+
+function record(key: v.GenericSchema<string>, value: v.GenericSchema): v.GenericSchema {
+  return plain(v.record(key, value));
+}
+
+function fields(entries: Record<string, v.GenericSchema>): v.GenericSchema {
+  return plain(v.objectWithRest(v.partial(v.object(entries)).entries, v.never("is not an option")));
+}
+
+function matching(pattern: RegExp, expected: string): v.GenericSchema<string> {
+  return v.message(v.pipe(v.string(), v.regex(pattern)), `must be ${expected}`);
+}
+
+function oneOf(choices: readonly string[]): v.GenericSchema {
+  return v.picklist(choices, `must be one of ${choices.join(", ")}`);
+}
+
+function arrayOf(item: v.GenericSchema): v.GenericSchema<unknown[]> {
+  return v.array(item, "must be an array");
+}
+
+function duration(shortest: number): v.GenericSchema {
+  const schema = v.pipe(v.number(), v.minValue(shortest), v.maxValue(LONGEST_DURATION));
+  return v.message(schema, `must be a number of milliseconds from ${shortest} to ${LONGEST_DURATION}`);
+}
+
+function schemaOf({ type, choices, min }: Flag): v.GenericSchema {
+  const text = choices ? oneOf(choices) : TEXT;
+  const least = v.minValue<number, number>(min ?? 0);
+  switch (type) {
+    case "bool":
+      return BOOLEAN;
+    case "int":
+      return v.message(v.pipe(v.number(), v.safeInteger(), least), `must be a whole number from ${min ?? 0}`);
+    case "float":
+      return v.message(v.pipe(v.number(), v.finite(), least), `must be a number from ${min ?? 0}`);
+    case "duration":
+      return duration(min ?? 1);
+    case "string":
+      return text;
+    case "list":
+    case "repeated":
+      return arrayOf(text);
+  }
+}
+
+type OptionIn<Sets extends readonly FlagSet[]> = NonNullable<Sets[number]["flags"][number]["option"]>;
+
+/** The options that a command's flags declare, less those that would have no effect on the call. */
+function declared<Sets extends readonly FlagSet[], Idle extends OptionIn<Sets> = never>(sets: Sets, ...idle: Idle[]) {
+  const entries = sets.flatMap(({ flags }) => flags)
+    .filter(({ option }) => option && !idle.includes(option as Idle))
+    .map((flag) => [flag.option, schemaOf(flag)]);
+  return Object.fromEntries(entries) as NoInfer<Record<Exclude<OptionIn<Sets>, Idle>, v.GenericSchema>>;
+}
+
+/** An empty list or filter is refused, because a value that came out empty must not widen what is deleted. */
+function someOf(item: v.GenericSchema): v.GenericSchema {
+  return v.pipe(arrayOf(item), v.nonEmpty("must not be empty"));
+}
+
+function conditions(entries: Record<string, v.GenericSchema>): v.GenericSchema {
+  const hasOne = (given: unknown) => Object.values(given ?? {}).some((value) => value !== undefined);
+  return v.pipe(fields(entries), v.check(hasOne, "must have a condition"));
+}
+
+function combinable(entries: Record<string, v.GenericSchema>): v.GenericSchema {
+  const part = v.lazy(() => whole);
+  const whole: v.GenericSchema = conditions({ ...entries, and: someOf(part), or: someOf(part), not: part });
+  return whole;
+}
+
+const MATCH = { kinds: someOf(TEXT), namespaces: someOf(TEXT), names: someOf(TEXT), labels: someOf(TEXT) };
+const AGE = v.message(v.pipe(v.number(), v.finite(), v.minValue(1)), "must be a number of milliseconds from 1");
+const FILTER = combinable({ ...MATCH, olderThan: AGE, newerThan: AGE });
+const CHANGE_FILTER = combinable({
+  ops: someOf(oneOf(["create", "update", "delete", "exists", "noop"])),
+  before: conditions(MATCH),
+  after: conditions(MATCH),
+});
+
+/**
+ * Makes the check of one call's options. The compiler sees to it that there is a schema for each option of the
+ * published type, and for no other. The check gives a copy, so that a caller may reuse its object while the call runs.
+ * It throws one `InputError` with every problem, which quotes no value, since any might be secret.
+ */
+function checkerFor<T>() {
+  return <Entries extends Record<keyof T, v.GenericSchema>>(
+    entries: Entries & Record<Exclude<keyof Entries, keyof T>, never>,
+  ) => {
+    const schema = fields(entries);
+    return (options: T): T => {
+      if (!isPlain(options)) throw new InputError("Expected the options to be an object");
+      // `app` is the only option that is ever required, and a missing one is reported as an empty one is.
+      const { app = "" } = options as { app?: unknown };
+      const { issues, output } = v.safeParse(schema, "app" in entries ? { ...options, app } : options);
+      if (!issues) return output as T;
+      const problems = issues.map((issue) => `'${v.getDotPath(issue)}' ${issue.message}`);
+      throw new InputError(dashList("Invalid options", [...new Set(problems)]));
+    };
   };
 }
 
-function oneOf(...choices: string[]): Rule {
-  return { expected: `one of ${choices.join(", ")}`, accepts: (value) => choices.includes(value as string) };
-}
+const CALL = { signal: SIGNAL, onEvent: CALLBACK };
+const APP = { ...CALL, app: TEXT, namespace: NAMESPACE };
+const READ = { ...APP, ...declared([DISCOVERY_FLAGS]) };
+const RUN = { preview: BOOLEAN, holder: TEXT };
+const CHANGE = { ...APP, compat: BOOLEAN, diffs: BOOLEAN, changeFilter: CHANGE_FILTER };
+const UPDATE_STRATEGY = oneOf(["fallback-on-replace", "always-replace", "skip"]);
 
-function mapOf(expected: string, accepts: (entry: [string, unknown]) => boolean): Rule {
-  return { expected, accepts: (value) => isRecord(value) && Object.entries(value).every(accepts) };
-}
+const PLAN = {
+  ...CHANGE,
+  ...declared(DEPLOY_SETS, "allowUnlistedKinds"),
+  files: arrayOf(TEXT),
+  yaml: v.string("must be a string"),
+  objects: arrayOf(v.unknown()),
+  filter: FILTER,
+  labels: LABELS,
+  intoNamespace: NAMESPACE,
+  mapNamespaces: record(NAMESPACE, NAMESPACE),
+  allowOnly: fields({ namespaces: arrayOf(NAMESPACE), allNamespaces: BOOLEAN, cluster: BOOLEAN }),
+  defaultUpdateStrategy: UPDATE_STRATEGY,
+};
 
-/** A Map or a promise has no entries of its own, and would pass for an empty object. */
-function isRecord(value: unknown): value is Record<string, unknown> {
-  return isObject(value) && Object.prototype.toString.call(value) === "[object Object]";
-}
-
-const LABELS = mapOf(
-  "an object of label names and values",
-  ([key, value]) => /^[\w./-]+$/.test(key) && typeof value === "string" && /^[\w.-]*$/.test(value),
-);
-
-export const CONNECT_RULES: Rules<Options.ConnectOptions> = {
-  env: mapOf("an object of strings", ([, value]) => value === undefined || typeof value === "string"),
-  kubeconfig: {
-    expected: "a non-empty string, or a KubeConfig of @kubernetes/client-node",
-    accepts: (value) => isText(value) || isClientNodeConfig(value),
-  },
+export const checkConnect = checkerFor<Options.ConnectOptions>()({
+  env: record(v.string(), v.optional(v.string("must be a string"))),
+  kubeconfig: v.custom(
+    (value) => v.is(TEXT, value) || isClientNodeConfig(value),
+    "must be a non-empty string, or a KubeConfig of @kubernetes/client-node",
+  ),
   kubeconfigYaml: TEXT,
   context: TEXT,
   as: TEXT,
-  asGroups: TEXTS,
+  asGroups: arrayOf(TEXT),
   requestTimeout: duration(1),
   onWarning: CALLBACK,
-};
+});
 
-const CALL_RULES: Rules<Options.CallOptions> = { signal: SIGNAL, onEvent: CALLBACK };
-const RUN_RULES: Rules<Options.RunOptions> = { preview: FLAG, holder: TEXT };
-
-export const APP_RULES: Rules<Options.AppOptions> = {
-  ...CALL_RULES,
-  app: { ...TEXT, required: true },
+export const checkList = checkerFor<Options.ListOptions>()({
+  ...CALL,
   namespace: NAMESPACE,
-};
-
-export const LIST_RULES: Rules<Options.ListOptions> = {
-  ...CALL_RULES,
-  namespace: NAMESPACE,
-  allNamespaces: FLAG,
+  allNamespaces: BOOLEAN,
   labels: LABELS,
-};
+});
 
-const CHANGE_RULES: Rules<Options.ChangeOptions> = {
-  ...APP_RULES,
-  compat: FLAG,
-  diffs: FLAG,
-  wait: FLAG,
-  waitTimeout: duration(1),
-  lockTimeout: duration(0),
-};
+export const checkApp = checkerFor<Options.AppOptions>()(APP);
+export const checkRead = checkerFor<Options.AppOptions & Options.SearchOptions>()(READ);
+export const checkInspect = checkerFor<Options.AppOptions & Options.InspectOptions>()({ ...READ, filter: FILTER });
+export const checkPlan = checkerFor<Options.PlanOptions>()(PLAN);
+export const checkDeploy = checkerFor<Options.DeployOptions>()({ ...PLAN, ...RUN });
+export const checkPlanFile = checkerFor<Options.PlanFileOptions>()({ key: TEXT });
 
-export const PLAN_RULES: Rules<Options.PlanOptions> = {
-  ...CHANGE_RULES,
-  files: TEXTS,
-  yaml: { expected: "a string", accepts: (value) => typeof value === "string" },
-  objects: { expected: "an array", accepts: Array.isArray },
-  patch: FLAG,
-  intoNamespace: NAMESPACE,
-  labels: LABELS,
-  allowEmpty: FLAG,
-  validate: oneOf("strict", "warn", "ignore"),
-  foreignFields: oneOf("auto", "keep", "revert"),
-  pruneOrder: oneOf("last", "first"),
-  rollbackRevisions: COUNT,
-};
+export const checkDelete = checkerFor<Options.DeleteOptions>()({
+  ...CHANGE,
+  ...RUN,
+  ...declared(DELETE_SETS, "defaultUpdateStrategy", "diffAgainstLastApplied", "onConflict"),
+  filter: FILTER,
+});
 
-export const DEPLOY_RULES: Rules<Options.DeployOptions> = { ...PLAN_RULES, ...RUN_RULES, rollbackOnFailure: FLAG };
-export const DELETE_RULES: Rules<Options.DeleteOptions> = { ...CHANGE_RULES, ...RUN_RULES };
+export const checkRollback = checkerFor<Options.RollbackOptions>()({
+  ...CHANGE,
+  ...RUN,
+  ...declared(ROLLBACK_SETS, "allowUnlistedKinds"),
+  defaultUpdateStrategy: UPDATE_STRATEGY,
+});
 
-export const ROLLBACK_RULES: Rules<Options.RollbackOptions> = {
-  ...DELETE_RULES,
-  to: TEXT,
-  rerunJobs: FLAG,
-  deleteData: FLAG,
-  rollbackRevisions: COUNT,
-};
-
-export const APPLY_RULES: Rules<Options.ApplyOptions> = { signal: SIGNAL, holder: TEXT };
-export const PLAN_FILE_RULES: Rules<Options.PlanFileOptions> = { key: TEXT };
-
-/**
- * Gives a shallow copy, so that a caller may reuse its object while the call runs. `undefined` counts as absent.
- *
- * @throws {InputError} One error with every problem. It quotes no value, since any might be secret.
- */
-export function checkOptions<T extends object>(options: T, rules: Rules<T>): T {
-  if (!isRecord(options)) throw new InputError("Expected the options to be an object");
-  const known = Object.entries<Rule>(rules);
-  const problems = [
-    ...Object.keys(options).filter((name) => !Object.hasOwn(rules, name)).map((name) => `'${name}' is not an option`),
-    ...known
-      .filter(([name, rule]) => options[name] === undefined ? rule.required : !rule.accepts(options[name]))
-      .map(([name, { expected }]) => `'${name}' must be ${expected}`),
-  ];
-  if (problems.length > 0) throw new InputError(dashList("Invalid options", problems));
-  return Object.fromEntries(known.map(([name]) => [name, options[name]])) as T;
-}
+export const checkApply = checkerFor<Options.ApplyOptions>()({
+  ...declared(APPLY_SETS, "allowUnlistedKinds"),
+  signal: SIGNAL,
+  holder: TEXT,
+});

@@ -3,7 +3,7 @@ import type { AppRef } from "../../plan/events.ts";
 import { isClientNodeConfig, type KubeConfigLike } from "../../kube/client_node.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import { connect as connectCluster } from "../../kube/connect.ts";
-import { checkOptions, CONNECT_RULES } from "./check_options.ts";
+import { checkConnect } from "./check_options.ts";
 import type { AppOptions, ConnectOptions } from "./options.ts";
 import type { Connection } from "./results.ts";
 
@@ -19,9 +19,8 @@ const sessions = new WeakMap<Connection, Session>();
  * @throws {InputError} If the options or the kubeconfig are wrong.
  */
 export async function connect(options: ConnectOptions | KubeConfigLike): Promise<Connection> {
-  const given = checkOptions<ConnectOptions>(
+  const given = checkConnect(
     isClientNodeConfig(options) ? { kubeconfig: options } : options,
-    CONNECT_RULES,
   );
   if (!given.env && !given.kubeconfig && !given.kubeconfigYaml) {
     throw new InputError("Expected one of the options 'env', 'kubeconfig' and 'kubeconfigYaml'", {

@@ -2,13 +2,14 @@
 import { InputError } from "../../resource/errors.ts";
 import type { Plan as WholePlan } from "../../plan/plan.ts";
 import { decodePlan, encodePlan, holdsSecrets } from "../plan_file.ts";
+import { APPLY_SETS } from "../../settings/commands/changing.ts";
 import { applyPlan, makePlan } from "../saved_plan.ts";
 import { viewPlan } from "../view.ts";
-import { APPLY_RULES, checkOptions, PLAN_FILE_RULES, PLAN_RULES } from "./check_options.ts";
+import { checkApply, checkPlan, checkPlanFile } from "./check_options.ts";
 import { sessionOf } from "./connection.ts";
 import { eventStream, publicChange, reporting } from "./events.ts";
 import type { ApplyOptions, PlanFileOptions, PlanOptions } from "./options.ts";
-import { deployRequest } from "./request.ts";
+import { deployRequest, flagsFor } from "./request.ts";
 import type { AppEvent, Change, Connection, Plan } from "./results.ts";
 
 /** Nothing in a whole plan is masked, so it is kept where no logger or serialiser finds it. */
@@ -33,7 +34,7 @@ function wholePlan(handle: Plan): WholePlan {
 /** Works out a deploy, and writes nothing. Rights to read are enough. */
 export async function plan(connection: Connection, options: PlanOptions): Promise<Plan> {
   const session = sessionOf(connection);
-  const given = checkOptions(options, PLAN_RULES);
+  const given = checkPlan(options);
   const { result, changes } = await reporting(
     given,
     async (hooks) => makePlan(session.cluster, await deployRequest(session, { ...given, hooks })),
@@ -49,8 +50,8 @@ export async function plan(connection: Connection, options: PlanOptions): Promis
  */
 export function apply(connection: Connection, plan: Plan, options: ApplyOptions = {}): AsyncIterable<AppEvent> {
   const { cluster, env } = sessionOf(connection);
-  const { signal, holder } = checkOptions(options, APPLY_RULES);
-  const request = { plan: wholePlan(plan), env, holder };
+  const { signal, holder, ...overrides } = checkApply(options);
+  const request = { plan: wholePlan(plan), env, holder, settings: flagsFor(overrides, APPLY_SETS).settings() };
   return eventStream((call) => reporting(call, (hooks) => applyPlan(cluster, { ...request, ...hooks })), { signal });
 }
 
@@ -61,7 +62,7 @@ export function apply(connection: Connection, plan: Plan, options: ApplyOptions 
  */
 export async function savePlan(plan: Plan, options: PlanFileOptions = {}): Promise<Uint8Array> {
   const whole = wholePlan(plan);
-  const { key } = checkOptions(options, PLAN_FILE_RULES);
+  const { key } = checkPlanFile(options);
   if (!key && (holdsSecrets(whole) || whole.manifests.some(({ decrypted }) => decrypted))) {
     throw new InputError("The plan holds secret values, so it can be saved only with a 'key'");
   }
@@ -76,7 +77,7 @@ export async function savePlan(plan: Plan, options: PlanFileOptions = {}): Promi
  */
 export async function loadPlan(bytes: Uint8Array, options: PlanFileOptions = {}): Promise<Plan> {
   if (!(bytes instanceof Uint8Array)) throw new InputError("Expected the plan's bytes as a Uint8Array");
-  const whole = await decodePlan(bytes, checkOptions(options, PLAN_FILE_RULES)).catch((error) => {
+  const whole = await decodePlan(bytes, checkPlanFile(options)).catch((error) => {
     throw error instanceof InputError ? new InputError(error.message.replace("KAPP_PLAN_KEY", "'key'")) : error;
   });
   return handleFor(whole, viewPlan(whole, { diffs: true }).changes.map(publicChange));

@@ -1,32 +1,36 @@
 // The library's calls that only read.
 import { InputError } from "../../resource/errors.ts";
 import type { Cluster } from "../../kube/cluster.ts";
+import { DISCOVERY_FLAGS } from "../../settings/flags/selection.ts";
 import { listApps as listRecordedApps } from "../apps.ts";
 import { findDrift } from "../drift.ts";
 import { listHistory } from "../history.ts";
 import { inspect as inspectApp } from "../inspect.ts";
 import { appStatus } from "../status.ts";
 import type { AppStatus, AppSummary, HistoryEntry, ReadOptions } from "../types.ts";
-import { APP_RULES, checkOptions, LIST_RULES } from "./check_options.ts";
+import { checkApp, checkInspect, checkList, checkRead } from "./check_options.ts";
 import { appRef, type Session, sessionOf } from "./connection.ts";
 import { reporting } from "./events.ts";
-import type { AppOptions, ListOptions } from "./options.ts";
+import { resourceFilter } from "./filters.ts";
+import type { AppOptions, InspectOptions, ListOptions, SearchOptions } from "./options.ts";
+import { flagsFor } from "./request.ts";
 import type { AppResource, Connection, Drift } from "./results.ts";
 
-async function read<T>(
-  workflow: (cluster: Cluster, options: ReadOptions & Pick<Session, "env">) => Promise<T>,
-  { connection, options }: { connection: Connection; options: AppOptions },
+async function read<T, Options extends AppOptions>(
+  workflow: (cluster: Cluster, request: ReadOptions & Pick<Session, "env">, given: Options) => Promise<T>,
+  { connection, options, check }: { connection: Connection; options: Options; check: (options: Options) => Options },
 ): Promise<T> {
   const session = sessionOf(connection);
-  const given = checkOptions(options, APP_RULES);
-  const request = { app: appRef(session, given), env: session.env };
-  return (await reporting(given, (hooks) => workflow(session.cluster, { ...request, ...hooks }))).result;
+  const given = check(options);
+  const search = flagsFor(given, [DISCOVERY_FLAGS]).settings();
+  const request = { app: appRef(session, given), env: session.env, search };
+  return (await reporting(given, (hooks) => workflow(session.cluster, { ...request, ...hooks }, given))).result;
 }
 
 /** The apps of one namespace, or of all. */
 export async function listApps(connection: Connection, options: ListOptions = {}): Promise<AppSummary[]> {
   const { cluster } = sessionOf(connection);
-  const given = checkOptions(options, LIST_RULES);
+  const given = checkList(options);
   if (given.namespace && given.allNamespaces) {
     throw new InputError("The options 'namespace' and 'allNamespaces' exclude each other");
   }
@@ -42,21 +46,25 @@ export async function listApps(connection: Connection, options: ListOptions = {}
  *
  * @throws {AppNotFoundError} As do `status`, `history` and `drift`.
  */
-export function inspect(connection: Connection, options: AppOptions): Promise<AppResource[]> {
-  return read((cluster, request) => inspectApp(cluster, { ...request, bodies: true }), { connection, options });
+export function inspect(connection: Connection, options: AppOptions & InspectOptions): Promise<AppResource[]> {
+  return read(
+    (cluster, request, { filter }) =>
+      inspectApp(cluster, { ...request, bodies: true, filter: filter && resourceFilter(filter) }),
+    { connection, options, check: checkInspect },
+  );
 }
 
 /** How an app is doing now, and why. An unhealthy app is a result, not an error. */
-export function status(connection: Connection, options: AppOptions): Promise<AppStatus> {
-  return read(appStatus, { connection, options });
+export function status(connection: Connection, options: AppOptions & SearchOptions): Promise<AppStatus> {
+  return read(appStatus, { connection, options, check: checkRead });
 }
 
 /** An app's changes, newest first. */
 export function history(connection: Connection, options: AppOptions): Promise<HistoryEntry[]> {
-  return read(listHistory, { connection, options });
+  return read(listHistory, { connection, options, check: checkApp });
 }
 
 /** What has been changed or deleted since an app's last deploy. */
-export function drift(connection: Connection, options: AppOptions): Promise<Drift[]> {
-  return read(findDrift, { connection, options });
+export function drift(connection: Connection, options: AppOptions & SearchOptions): Promise<Drift[]> {
+  return read(findDrift, { connection, options, check: checkRead });
 }

@@ -1,46 +1,57 @@
 // Turns the library's options into what the workflows take.
 import { InputError } from "../../resource/errors.ts";
 import type { Manifest } from "../../resource/manifest.ts";
-import { COMPAT_SETTINGS, type DeploySettings } from "../../plan/settings.ts";
+import type { DeploySettings } from "../../plan/settings.ts";
 import { loadManifests } from "../../manifest/load.ts";
 import { manifestsFromObjects, parseManifests } from "../../manifest/parse.ts";
 import { unlessAborted } from "../../kube/abort.ts";
+import { DEPLOY_SETS } from "../../settings/commands/changing.ts";
+import type { FlagSet } from "../../settings/flag.ts";
+import { COMPAT_FLAG } from "../../settings/flags/global.ts";
+import { Flags, optionLayer } from "../../settings/resolve.ts";
 import { readEjsonKey } from "../cluster_info.ts";
-import { withDefaults } from "../run.ts";
 import type { DeployOptions as DeployRequest, RunOptions as RunRequest } from "../types.ts";
 import { appRef, type Session } from "./connection.ts";
 import type { Hooks } from "./events.ts";
+import { changeFilter, resourceFilter } from "./filters.ts";
 import type { DeployOptions } from "./options.ts";
 
 /** The options of any call that changes an app are some of a deploy's. */
 type Call = DeployOptions & { hooks: Hooks };
 
-export function runRequest({ env }: Session, call: Call): RunRequest & { settings: Partial<DeploySettings> } {
-  const { wait, waitTimeout, lockTimeout, patch, intoNamespace, allowEmpty, validate, foreignFields, pruneOrder } =
-    call;
-  const settings = withDefaults<Partial<DeploySettings>>(call.compat ? COMPAT_SETTINGS : {}, {
-    wait,
-    waitTimeout,
-    lockTimeout,
-    patch,
-    intoNamespace,
-    allowEmpty,
-    validate,
-    foreignFields,
-    pruneOrder,
-    recordLabels: call.labels && { ...call.labels },
-    rollbackRevisions: call.rollbackRevisions,
-    rollbackOnFailure: call.rollbackOnFailure,
-  });
+/** Options get their defaults, those of `compat` too, just as the flags that declare them do. */
+export function flagsFor(options: object, sets: readonly FlagSet[]): Flags {
+  return new Flags([COMPAT_FLAG, ...sets.flatMap(({ flags }) => flags)], [optionLayer(options)]);
+}
+
+/** `sets` are the flags of the command that does the same as the call. */
+export function runRequest(
+  { env }: Session,
+  call: Call,
+  sets: readonly FlagSet[],
+): RunRequest & { settings: Partial<DeploySettings> } {
+  const { namespaces = [], allNamespaces = false, cluster = false } = call.allowOnly ?? {};
+  const settings = {
+    ...flagsFor(call, sets).settings(),
+    filter: call.filter && resourceFilter(call.filter),
+    changeFilter: call.changeFilter && changeFilter(call.changeFilter),
+    recordLabels: call.labels,
+    mapNamespaces: call.mapNamespaces,
+    allow: call.allowOnly && { namespaces: [...namespaces], allNamespaces, cluster },
+  };
   return { ...call.hooks, env, settings, preview: call.preview, holder: call.holder, view: { diffs: call.diffs } };
 }
 
 export async function deployRequest(session: Session, call: Call): Promise<DeployRequest> {
-  return { ...runRequest(session, call), app: appRef(session, call), manifests: await readManifests(session, call) };
+  return {
+    ...runRequest(session, call, DEPLOY_SETS),
+    app: appRef(session, call),
+    manifests: await readManifests(session, call),
+  };
 }
 
 async function readManifests(session: Session, call: Call): Promise<Manifest[]> {
-  const { files, yaml, objects, compat, hooks: { signal, onEvent } } = call;
+  const { files, yaml, objects, hooks: { signal, onEvent } } = call;
   if (!files && yaml === undefined && !objects) {
     throw new InputError("Expected at least one of the options 'files', 'yaml' and 'objects'");
   }
@@ -53,7 +64,7 @@ async function readManifests(session: Session, call: Call): Promise<Manifest[]> 
   const { namespace } = appRef(session, call);
   const loading = loadManifests([...files ?? []], {
     env: session.env,
-    compat,
+    ejsonInDirectories: flagsFor(call, DEPLOY_SETS).get("ejson-in-directories"),
     onWarning,
     signal,
     ejsonClusterKey: (publicKey) => readEjsonKey(session.cluster, { namespace, publicKey, signal }),

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { flagsOf, wordsOf } from "../../../lib/cli/command.ts";
+import { flagsOf, wordsOf } from "../../../lib/settings/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
-import { COMMANDS } from "../../../lib/cli/command_tree.ts";
-import { formatValue } from "../../../lib/cli/flags/values.ts";
+import { COMMANDS } from "../../../lib/settings/command_tree.ts";
+import { formatValue } from "../../../lib/settings/values.ts";
 import { InputError } from "../../../lib/resource/errors.ts";
 
 const readings = [
@@ -106,7 +106,7 @@ function waysToWrite(flag, value) {
 }
 
 Deno.test("any flags, in any spelling and on any side of the command's words, are read back", async () => {
-  const lines = fc.constantFrom(...COMMANDS.filter(({ load }) => load)).chain((command) => {
+  const lines = fc.constantFrom(...COMMANDS.filter(({ group }) => !group)).chain((command) => {
     const use = fc.constantFrom(...flagsOf(command)).chain((flag) =>
       fc.record({
         flag: fc.constant(flag),

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { flagsOf } from "../../../lib/cli/command.ts";
+import { flagsOf } from "../../../lib/settings/command.ts";
 import { acceptedFlags, parseCommandLine } from "../../../lib/cli/command_line.ts";
-import { commandAt, COMMANDS, ROOT } from "../../../lib/cli/command_tree.ts";
-import { longNames } from "../../../lib/cli/flags/flag.ts";
+import { commandAt, COMMANDS, ROOT } from "../../../lib/settings/command_tree.ts";
+import { longNames } from "../../../lib/settings/flag.ts";
 import { helpText } from "../../../lib/cli/help.ts";
 import { readYamlValue } from "../../../lib/yaml/read.ts";
 import { fixturePath } from "../../support/paths.ts";

@@ -2,16 +2,16 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import * as fc from "fast-check";
-import { flagsOf, wordsOf } from "../../../lib/cli/command.ts";
+import { flagsOf, wordsOf } from "../../../lib/settings/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
-import { COMMANDS } from "../../../lib/cli/command_tree.ts";
-import { variableName } from "../../../lib/cli/flags/flag.ts";
-import { commandLineLayer, Flags, variableLayer } from "../../../lib/cli/flags/resolve.ts";
-import { formatValue } from "../../../lib/cli/flags/values.ts";
-import { combine } from "../../../lib/cli/kappconfig/combine.ts";
+import { COMMANDS } from "../../../lib/settings/command_tree.ts";
+import { variableName } from "../../../lib/settings/flag.ts";
+import { commandLineLayer, Flags, variableLayer } from "../../../lib/settings/resolve.ts";
+import { formatValue } from "../../../lib/settings/values.ts";
+import { combine } from "../../../lib/settings/kappconfig/combine.ts";
 import { findKappconfigs } from "../../../lib/cli/kappconfig/find.ts";
-import { parseKappconfig } from "../../../lib/cli/kappconfig/parse.ts";
-import { kappconfigSchema } from "../../../lib/cli/kappconfig/schema.ts";
+import { parseKappconfig } from "../../../lib/settings/kappconfig/parse.ts";
+import { kappconfigSchema } from "../../../lib/settings/kappconfig/schema.ts";
 import { fixturePath } from "../../support/paths.ts";
 
 const SAMPLE = Deno.readTextFileSync(fixturePath("cli", "kappconfig.yml"));
@@ -30,8 +30,8 @@ function resolve(line, texts, { env = {}, named = false } = {}) {
 
 Deno.test("a target's list replaces the command's, and paths are relative to their file", () => {
   const { flags, notice } = resolve("deploy --target production", ["", SAMPLE]);
-  assert.deepEqual(flags.list("file"), [join("..", "k8s", "base"), join("..", "k8s", "production")]);
-  assert.deepEqual([flags.string("app"), flags.number("wait-timeout")], ["shop", 1_800_000]);
+  assert.deepEqual(flags.get("file"), [join("..", "k8s", "base"), join("..", "k8s", "production")]);
+  assert.deepEqual([flags.get("app"), flags.get("wait-timeout")], ["shop", 1_800_000]);
   assert.equal(flags.choice("file").source, "../.kappconfig:15, target 'production'");
   assert.equal(notice, "Using .kappconfig, ../.kappconfig (target 'production')");
 });
@@ -49,7 +49,7 @@ const values = [
     "-",
   ]],
   ["context is kubeconfig-context", "list", "context: prod", "kubeconfig-context", "prod"],
-  ["but not to tools diff", "tools diff", "context: prod\ndiff-context: 9", "context", 9],
+  ["but not to tools diff", "tools diff", "context: prod\ndiff-context: 9", "diff-context", 9],
   ["a file may choose a default target", "list", "target: a\ntargets: {a: {namespace: x}}", "namespace", "x"],
   ["an empty section is allowed", "deploy", "deploy:\ntargets:\n  a:\n", "wait", true],
   ["a target may be named __proto__", "list --target __proto__", "targets: {__proto__: {as: x}}", "as", "x"],
@@ -121,8 +121,8 @@ Deno.test("yes and dangerous flags count only inside a target that the user name
   const loose = "{yes: true, dangerous-take-lock: true, ownership-override-allowed-apps: [b], compat: true}";
   const effect = (line, text, options) => {
     const { flags, warnings } = resolve(line, text, options);
-    const on = ["yes", "dangerous-take-lock", "dangerous-allow-cascade"].map((name) => flags.bool(name));
-    return [...on, flags.list("dangerous-ownership-override-allowed-apps").length > 0, warnings.length];
+    const on = ["yes", "dangerous-take-lock", "dangerous-allow-cascade"].map((name) => flags.get(name));
+    return [...on, flags.get("dangerous-ownership-override-allowed-apps").length > 0, warnings.length];
   };
   const [counted, ignored] = [[true, true, true, true, 0], [false, false, false, false, 3]];
   assert.deepEqual(effect("deploy --target a", `targets: {a: ${loose}}`), counted);
@@ -137,9 +137,9 @@ Deno.test("other files for the file's app are refused, since the rest would be p
   for (const line of ["deploy -f one.yml", "plan -f one.yml"]) assert.throws(() => resolve(line, SAMPLE), /--patch/);
   assert.throws(() => resolve("deploy", SAMPLE, { env: { KAPP_FILE: "one.yml" } }), /KAPP_FILE/);
   for (const line of ["deploy -f one.yml -a shop", "deploy -f one.yml -p", "tools inspect -f one.yml"]) {
-    assert.deepEqual(resolve(line, SAMPLE).flags.list("file"), ["one.yml"]);
+    assert.deepEqual(resolve(line, SAMPLE).flags.get("file"), ["one.yml"]);
   }
-  assert.deepEqual(resolve("deploy -f one.yml", "app: shop").flags.list("file"), ["one.yml"]);
+  assert.deepEqual(resolve("deploy -f one.yml", "app: shop").flags.get("file"), ["one.yml"]);
 });
 
 Deno.test("a file saved on Windows means the same", () => {
@@ -147,14 +147,14 @@ Deno.test("a file saved on Windows means the same", () => {
   for (const text of [windows, new Uint8Array(Uint16Array.from(windows, (each) => each.charCodeAt(0)).buffer)]) {
     const { flags, warnings } = resolve("deploy --target staging", [text]);
     assert.deepEqual(flags.choice("yes"), resolve("deploy --target staging", SAMPLE).flags.choice("yes"));
-    assert.deepEqual([flags.bool("yes"), warnings], [true, []]);
+    assert.deepEqual([flags.get("yes"), warnings], [true, []]);
   }
 });
 
 const matchesSchema = new Ajv({ allowUnionTypes: true }).compile(JSON.parse(JSON.stringify(kappconfigSchema())));
 
 Deno.test("every flag of every command can be set in the file and by its variable, and the schema agrees", () => {
-  for (const command of COMMANDS.filter(({ load, ignoresKappconfig }) => load && !ignoresKappconfig)) {
+  for (const command of COMMANDS.filter(({ group, ignoresKappconfig }) => !group && !ignoresKappconfig)) {
     const flags = flagsOf(command).filter(({ name }) => name !== "target" && name !== "kappconfig");
     const sample = ({ type, choices, default: standard }) => {
       const text = choices?.at(-1) ?? "/x";
@@ -169,7 +169,7 @@ Deno.test("every flag of every command can be set in the file and by its variabl
     assert.ok(matchesSchema(config), JSON.stringify(matchesSchema.errors));
     const fromFile = resolve(`${command.name} --target a`, config, { named: true });
     for (const { flags: effective } of [fromFile, resolve(command.name, [], { env })]) {
-      for (const flag of flags) assert.deepEqual(effective.choice(flag.name).value, sample(flag), flag.name);
+      for (const flag of flags) assert.deepEqual(effective.choice(flag).value, sample(flag), flag.name);
     }
   }
 });

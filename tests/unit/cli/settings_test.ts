@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { flagsOf } from "../../../lib/cli/command.ts";
+import { flagsOf } from "../../../lib/settings/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
-import { commandLineLayer, Flags, variableLayer } from "../../../lib/cli/flags/resolve.ts";
+import { commandLineLayer, Flags, variableLayer } from "../../../lib/settings/resolve.ts";
 import { lockHolder } from "../../../lib/cli/holder.ts";
-import { declaredSettings, inputSettings, planningSettings } from "../../../lib/cli/settings.ts";
+import { inputSettings, planningSettings } from "../../../lib/cli/settings.ts";
 import { COMPAT_SETTINGS, DELETE_DEFAULTS, DEPLOY_DEFAULTS } from "../../../lib/plan/settings.ts";
 
 function flagsFor(line, env = {}) {
@@ -13,7 +13,11 @@ function flagsFor(line, env = {}) {
 
 function settingsFor(line, env = {}) {
   const flags = flagsFor(line, env);
-  const settings = { ...planningSettings(flags, { cluster: { namespace: "home" }, env }), ...inputSettings(flags) };
+  const settings = {
+    ...DEPLOY_DEFAULTS,
+    ...planningSettings(flags, { cluster: { namespace: "home" }, env }),
+    ...inputSettings(flags),
+  };
   return JSON.parse(JSON.stringify(settings));
 }
 
@@ -21,8 +25,8 @@ const DEFAULTS = { ...DEPLOY_DEFAULTS, namespace: "home" };
 
 Deno.test("without flags, every setting of the engine has its default", () => {
   assert.deepEqual(settingsFor("deploy"), DEFAULTS);
-  const deleting = { ...DELETE_DEFAULTS, ...declaredSettings(flagsFor("delete")) };
-  assert.deepEqual(deleting, { ...DELETE_DEFAULTS, diffAgainstLastApplied: true });
+  const deleting = { ...DELETE_DEFAULTS, ...flagsFor("delete").settings() };
+  assert.deepEqual(deleting, DELETE_DEFAULTS);
 });
 
 Deno.test("--compat changes only defaults", () => {
@@ -64,17 +68,17 @@ Deno.test("bad labels and mappings are refused", () => {
 });
 
 Deno.test("an empty variable is unset, and a bad one is named", () => {
-  assert.equal(flagsFor("deploy", { KAPP_WAIT: "" }).bool("wait"), true);
+  assert.equal(flagsFor("deploy", { KAPP_WAIT: "" }).get("wait"), true);
   assert.throws(() => flagsFor("deploy", { KAPP_WAIT: "maybe" }), /invalid value "maybe" for KAPP_WAIT/);
 });
 
 Deno.test("an empty --namespace falls through, but an empty --app does not", () => {
   const flags = flagsFor("deploy --namespace= --app=", { KAPP_NAMESPACE: "shop", KAPP_APP: "shop" });
-  assert.deepEqual([flags.string("namespace"), flags.string("app")], ["shop", ""]);
+  assert.deepEqual([flags.get("namespace"), flags.get("app")], ["shop", ""]);
 });
 
 Deno.test("tools diff does not take a context's name for its --context", () => {
-  assert.equal(flagsFor("tools diff", { KAPP_CONTEXT: "prod", KAPP_DIFF_CONTEXT: "7" }).number("context"), 7);
+  assert.equal(flagsFor("tools diff", { KAPP_CONTEXT: "prod", KAPP_DIFF_CONTEXT: "7" }).get("diff-context"), 7);
 });
 
 Deno.test("lockHolder() names the user, the process and the CI job", () => {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { eventPrinter } from "../../../lib/cli/reporting.ts";
 import { relayLog } from "../../../lib/apply/pod_logs.ts";
-import { flagsOf } from "../../../lib/cli/command.ts";
+import { flagsOf } from "../../../lib/settings/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
-import { commandLineLayer, Flags } from "../../../lib/cli/flags/resolve.ts";
+import { commandLineLayer, Flags } from "../../../lib/settings/resolve.ts";
 import { WriteQueue } from "../../../lib/cli/write_queue.ts";
 import { Output } from "../../../lib/render/output.ts";
 import { runProcess } from "../../support/process.ts";
@@ -71,7 +71,7 @@ Deno.test("followed logs reach a stalled reader whole", async () => {
 
 Deno.test("output into a full non-blocking pipe is neither repeated nor lost", async () => {
   const texts = ["no newline", "a line\n".repeat(20_000), "x".repeat(9000), "end"];
-  const [runtime, queue] = ["runtime/runtime.ts", "write_queue.ts"].map((name) =>
+  const [runtime, queue] = ["runtime/current.ts", "write_queue.ts"].map((name) =>
     import.meta.resolve(`../../../lib/cli/${name}`)
   );
   const program = `import { runtime } from "${runtime}"; import { WriteQueue } from "${queue}";

@@ -28,7 +28,7 @@ Deno.test("the library's exports, types included, are those of the snapshot", ()
   assert.equal(text, Deno.readTextFileSync(SNAPSHOT));
 
   const exported = lines.flatMap((line) => /^(?:class|type) (\w+)/.exec(line)?.[1] ?? []);
-  const used = lines.filter((line) => !line.includes("constructor(")).join("\n").match(/\b[A-Z]\w+/g);
+  const used = lines.filter((line) => !line.includes("constructor(")).join("\n").match(/(?<!")\b[A-Z]\w+/g);
   const hidden = new Set(used).difference(new Set([...exported, ...BUILT_IN]));
   assert.deepEqual([...hidden], [], "Every type that an export names is exported, so the snapshot covers it");
 });

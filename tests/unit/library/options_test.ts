@@ -35,11 +35,23 @@ const refusals = [
   ["deploy", { app: "shop", allowEmpty: true }, /at least one of the options 'files', 'yaml' and 'objects'/],
   ["deploy", { app: "shop", yaml: "a: [" }, /option 'yaml'/],
   ["deploy", { app: "shop", objects: [undefined] }, /option 'objects' doc 1/],
-  ["plan", { ...valid, rollbackOnFailure: true }, /'rollbackOnFailure' is not an option/],
+  ["plan", { ...valid, preview: true, dryRun: true }, /'preview' is not an option[^]*'dryRun' is not an option/],
+  ["deploy", { ...valid, allowUnlistedKinds: true }, /'allowUnlistedKinds' is not an option/],
+  ["deploy", { ...valid, applyConcurrency: 0 }, /'applyConcurrency' must be a whole number from 1/],
+  ["deploy", { ...valid, preflight: ["All"] }, /'preflight.0' must be one of PermissionValidation/],
+  ["deploy", { ...valid, allowOnly: { clusters: true } }, /'allowOnly.clusters' is not an option/],
+  ["deleteApp", { app: "shop", filter: { kinds: undefined } }, /'filter' must have a condition/],
+  ["deleteApp", { app: "shop", filter: { or: [{ names: [] }] } }, /'filter.or.0.names' must not be empty/],
+  ["deleteApp", { app: "shop", filter: { not: { kind: ["Pod"] } } }, /'filter.not.kind' is not an option/],
+  ["deleteApp", { app: "shop", filter: { labels: ["=="] } }, /label selector/],
+  ["deleteApp", { app: "shop", changeFilter: { ops: ["add"] } }, /'changeFilter.ops.0' must be one of create/],
+  ["deleteApp", { app: "shop", onConflict: "fail" }, /'onConflict' is not an option/],
+  ["rollback", { app: "shop", filter: { kinds: ["Pod"] } }, /'filter' is not an option/],
+  ["history", { app: "shop", scopeToKnownNamespaces: true }, /is not an option/],
   ["deleteApp", { app: "shop", files: [] }, /'files' is not an option/],
   ["rollback", { app: "shop", to: "" }, /'to' must be a non-empty string/],
   ["listApps", { namespace: "shop", allNamespaces: true }, /exclude each other/],
-  ["listApps", { labels: { team: "a,b=c" } }, /'labels' must be/],
+  ["listApps", { labels: { team: "a,b=c" } }, /'labels.team' must be/],
   ["drift", {}, /'app' must be/],
 ];
 for (const [name, options, message] of refusals) {
@@ -66,4 +78,13 @@ Deno.test("only the library's own handles are accepted", async () => {
   assert.throws(() => kapp.apply(cluster, { app: {}, changes: [] }), /a plan from plan/);
   await assert.rejects(kapp.loadPlan("text"), kapp.InputError);
   await assert.rejects(kapp.loadPlan(new Uint8Array(8)), kapp.InputError);
+});
+
+Deno.test("a refusal quotes no value", async () => {
+  const secret = "a-secret-value";
+  const names = ["wait", "waitTimeout", "maxChanges", "validate", "files", "labels", "filter", "signal", "onEvent"];
+  const options = { ...valid, ...Object.fromEntries(names.map((name) => [name, secret])), namespace: `${secret}!` };
+  const { message } = await kapp.deploy(await closedConnection(), options).catch((error) => error);
+  assert.equal(message.match(/must be/g).length, names.length + 1);
+  assert.ok(!message.includes(secret), message);
 });

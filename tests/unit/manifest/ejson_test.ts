@@ -47,10 +47,13 @@ Deno.test("a missing ejson key is named, with every place that was tried", async
 Deno.test("ejson is found in a directory, except under compat, where it must be named", async () => {
   using directory = directoryOf({ "secrets.ejson": TEXT });
   assert.deepEqual((await load([directory.path], { env })).names, ["database"]);
-  const { names, warnings } = await load([directory.path], { env, compat: true });
+  const { names, warnings } = await load([directory.path], { env, ejsonInDirectories: false });
   assert.deepEqual(names, []);
   assert.match(warnings.join(), /secrets.ejson': with --compat/);
-  assert.deepEqual((await load([FILE, "-"], { env, compat: true, input: TEXT })).names, ["database", "database"]);
+  assert.deepEqual((await load([FILE, "-"], { env, ejsonInDirectories: false, input: TEXT })).names, [
+    "database",
+    "database",
+  ]);
 });
 
 const entries = [

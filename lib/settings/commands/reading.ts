@@ -1,16 +1,10 @@
 import type { Command } from "../command.ts";
-import { DRIFT_DIFF_FLAGS } from "../flags/diff_flags.ts";
-import { flag, ownSet } from "../flags/flag.ts";
-import {
-  ALL_NAMESPACES_FLAG,
-  APP_FLAGS,
-  DISCOVERY_FLAGS,
-  FILTER_FLAGS,
-  NAMESPACE_FLAG,
-} from "../flags/selection_flags.ts";
+import { DRIFT_DIFF_FLAGS } from "../flags/diff.ts";
+import { flag, ownSet } from "../flag.ts";
+import { ALL_NAMESPACES_FLAG, APP_FLAGS, DISCOVERY_FLAGS, FILTER_FLAGS, NAMESPACE_FLAG } from "../flags/selection.ts";
 
 /** The commands that only read a cluster. */
-export const READING_COMMANDS: readonly Command[] = [
+export const READING_COMMANDS = [
   {
     name: "list",
     aliases: ["l", "ls"],
@@ -22,7 +16,6 @@ export const READING_COMMANDS: readonly Command[] = [
       flag("filter-age", "string", { help: "Only apps older (5m+) or newer (5m-) than this." }),
       flag("filter-labels", "list", { help: "Only apps whose record has all of these labels, as key=value." }),
     )],
-    load: async () => (await import("../commands/apps.ts")).runList,
   },
   {
     name: "inspect",
@@ -40,7 +33,6 @@ export const READING_COMMANDS: readonly Command[] = [
       FILTER_FLAGS,
       DISCOVERY_FLAGS,
     ],
-    load: async () => (await import("../commands/inspect.ts")).runInspect,
   },
   {
     name: "status",
@@ -49,7 +41,6 @@ export const READING_COMMANDS: readonly Command[] = [
     examples: ["kapp status -a shop"],
     flagSets: [APP_FLAGS, DISCOVERY_FLAGS],
     output: "decorated",
-    load: async () => (await import("../commands/status.ts")).runStatus,
   },
   {
     name: "drift",
@@ -58,7 +49,6 @@ export const READING_COMMANDS: readonly Command[] = [
     examples: ["kapp drift -a shop", "kapp drift -A --diff-format markdown"],
     flagSets: [ownSet(ALL_NAMESPACES_FLAG), APP_FLAGS, DRIFT_DIFF_FLAGS, DISCOVERY_FLAGS],
     output: "decorated",
-    load: async () => (await import("../commands/drift.ts")).runDrift,
   },
   {
     name: "logs",
@@ -74,7 +64,6 @@ export const READING_COMMANDS: readonly Command[] = [
       ),
       APP_FLAGS,
     ],
-    load: async () => (await import("../commands/logs.ts")).runLogs,
   },
   {
     name: "ui",
@@ -85,17 +74,16 @@ export const READING_COMMANDS: readonly Command[] = [
       flag("port", "int", { min: 0, max: 65535, help: "The port to serve on. 0 picks a free one." }),
       { ...NAMESPACE_FLAG, help: "Show only this namespace's apps." },
     )],
-    load: async () => (await import("../commands/ui.ts")).runUi,
   },
   {
     name: "label",
     summary: "Print the label selector of an app's resources",
     examples: ["kapp label -a shop"],
     flagSets: [APP_FLAGS],
-    load: async () => (await import("../commands/apps.ts")).runLabel,
   },
   {
     name: "config-map",
+    group: true,
     aliases: ["cm", "cfg", "config-maps", "configmap", "configmaps"],
     summary: "Look into an app's ConfigMaps",
     examples: ["kapp config-map list -a shop"],
@@ -106,10 +94,10 @@ export const READING_COMMANDS: readonly Command[] = [
     summary: "List the keys of an app's ConfigMaps",
     examples: ["kapp config-map list -a shop --values"],
     flagSets: [ownSet(flag("values", "bool", { help: "Also show the values." })), APP_FLAGS],
-    load: async () => (await import("../commands/inspect.ts")).runConfigMapList,
   },
   {
     name: "service-account",
+    group: true,
     // The last alias is misspelt in Carvel kapp too.
     aliases: ["sa", "service-accounts", "serviceaccount", "serviceaccounts", "serviceccounts"],
     summary: "Look into an app's ServiceAccounts",
@@ -121,6 +109,5 @@ export const READING_COMMANDS: readonly Command[] = [
     summary: "List an app's ServiceAccounts with their bindings and roles",
     examples: ["kapp service-account list -a shop"],
     flagSets: [APP_FLAGS],
-    load: async () => (await import("../commands/inspect.ts")).runServiceAccountList,
   },
-];
+] as const satisfies Command[];

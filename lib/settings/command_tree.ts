@@ -1,17 +1,25 @@
 import { type Command, wordsOf } from "./command.ts";
-import { CHANGING_COMMANDS } from "./tables/changing.ts";
-import { LOCAL_COMMANDS } from "./tables/local.ts";
-import { READING_COMMANDS } from "./tables/reading.ts";
+import { CHANGING_COMMANDS } from "./commands/changing.ts";
+import { LOCAL_COMMANDS } from "./commands/local.ts";
+import { READING_COMMANDS } from "./commands/reading.ts";
 
 export const ROOT: Command = {
   name: "",
+  group: true,
   summary: "Deploy and manage groups of Kubernetes resources as applications",
   examples: ["kapp deploy -a shop -f k8s/", "kapp help deploy"],
   ignoresKappconfig: true,
 };
 
+const DECLARED = [...CHANGING_COMMANDS, ...READING_COMMANDS, ...LOCAL_COMMANDS] as const;
+
 /** Every command but the root, each group before its members. */
-export const COMMANDS: readonly Command[] = [...CHANGING_COMMANDS, ...READING_COMMANDS, ...LOCAL_COMMANDS];
+export const COMMANDS: readonly Command[] = DECLARED;
+
+export type RunnableName = Exclude<typeof DECLARED[number], { group: true }>["name"];
+
+/** The flags that commands have besides the global ones, each with its key and the type of its value. */
+export type CommandFlag = Extract<typeof DECLARED[number], { flagSets: unknown }>["flagSets"][number]["flags"][number];
 
 export function childrenOf(parent: Command): Command[] {
   return COMMANDS.filter((command) => wordsOf(command).slice(0, -1).join(" ") === parent.name);

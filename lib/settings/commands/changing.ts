@@ -1,26 +1,31 @@
 import type { Command } from "../command.ts";
-import { APPLY_FLAGS, DELETE_APPLY_FLAGS, SAFETY_FLAGS, STALE_APP_FLAGS } from "../flags/apply_flags.ts";
-import { INPUT_FLAGS, PLANNING_FLAGS, ROLLOUT_FLAGS } from "../flags/deploy_flags.ts";
-import { DELETE_DIFF_FLAGS, DIFF_FLAGS, PLAN_DIFF_FLAGS, SAVED_DIFF_FLAGS } from "../flags/diff_flags.ts";
-import { adjusted, flag, type FlagSet, narrowed, ownSet } from "../flags/flag.ts";
+import { APPLY_FLAGS, DELETE_APPLY_FLAGS, SAFETY_FLAGS, STALE_APP_FLAGS } from "../flags/apply.ts";
+import { INPUT_FLAGS, PLANNING_FLAGS, ROLLOUT_FLAGS } from "../flags/deploy.ts";
+import { DELETE_DIFF_FLAGS, DIFF_FLAGS, PLAN_DIFF_FLAGS, SAVED_DIFF_FLAGS } from "../flags/diff.ts";
+import { flag, only, ownSet, without } from "../flag.ts";
 import {
   APP_FLAGS,
   DISCOVERY_FLAGS,
+  EJSON_FLAG,
   FILE_FLAGS,
   FILTER_FLAGS,
   GROUP_FLAGS,
   SEVERAL_APPS_FLAGS,
-} from "../flags/selection_flags.ts";
+} from "../flags/selection.ts";
 
-const PREVIOUS_APP_FLAG = flag("prev-app", "string", { help: "If only this app exists, rename it to --app first." });
+const PREVIOUS_APP_FLAG = flag("prev-app", "string", {
+  setting: "previousApp",
+  option: "previousApp",
+  help: "If only this app exists, rename it to --app first.",
+});
 
 /** What every command that plans and applies manifests takes. */
-const ENGINE_SETS = [APPLY_FLAGS, ROLLOUT_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS];
+const ENGINE_SETS = [APPLY_FLAGS, ROLLOUT_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS] as const;
 
 /** A revision is labelled as it was when it was deployed. */
-const RESTORING_FLAGS = adjusted(PLANNING_FLAGS, { "label-scoping": null, "default-label-scoping-rules": null });
+const RESTORING_FLAGS = without(PLANNING_FLAGS, "label-scoping", "default-label-scoping-rules");
 
-export const DEPLOY_SETS: readonly FlagSet[] = [
+export const DEPLOY_SETS = [
   ownSet(PREVIOUS_APP_FLAG),
   APP_FLAGS,
   FILE_FLAGS,
@@ -31,8 +36,47 @@ export const DEPLOY_SETS: readonly FlagSet[] = [
   ...ENGINE_SETS,
 ];
 
+export const DELETE_SETS = [
+  ownSet(
+    flag("prev-app", "string", { option: "previousApp", help: "Delete this app instead if --app does not exist." }),
+  ),
+  SEVERAL_APPS_FLAGS,
+  DELETE_DIFF_FLAGS,
+  FILTER_FLAGS,
+  DELETE_APPLY_FLAGS,
+  SAFETY_FLAGS,
+  DISCOVERY_FLAGS,
+];
+
+export const ROLLBACK_SETS = [
+  ownSet(
+    flag("to", "string", {
+      option: "to",
+      help: "The change to return to. Defaults to the last good one that is not running.",
+    }),
+    flag("rerun-jobs", "bool", { option: "rerunJobs", help: "Also run that revision's Jobs again." }),
+    flag("delete-data", "bool", {
+      option: "deleteData",
+      trust: "named-target",
+      help: "Also delete the claims, CRDs and Namespaces that the revision lacks.",
+    }),
+  ),
+  APP_FLAGS,
+  DIFF_FLAGS,
+  RESTORING_FLAGS,
+  ...ENGINE_SETS,
+];
+
+export const APPLY_SETS = [
+  SAVED_DIFF_FLAGS,
+  only(INPUT_FLAGS, "rollback-on-failure", "app-metadata-file-output"),
+  without(APPLY_FLAGS, "apply-default-update-strategy", "apply-ignored", "wait-ignored"),
+  ROLLOUT_FLAGS,
+  SAFETY_FLAGS,
+];
+
 /** The commands that change a cluster, or prepare to. */
-export const CHANGING_COMMANDS: readonly Command[] = [
+export const CHANGING_COMMANDS = [
   {
     name: "deploy",
     aliases: ["d", "dep"],
@@ -47,24 +91,14 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     flagSets: DEPLOY_SETS,
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/deploy.ts")).runDeploy,
   },
   {
     name: "delete",
     summary: "Delete apps and all that they own",
     examples: ["kapp delete -a shop", "kapp delete -a shop -a billing --yes"],
-    flagSets: [
-      ownSet(flag("prev-app", "string", { help: "Delete this app instead if --app does not exist." })),
-      SEVERAL_APPS_FLAGS,
-      DELETE_DIFF_FLAGS,
-      FILTER_FLAGS,
-      DELETE_APPLY_FLAGS,
-      SAFETY_FLAGS,
-      DISCOVERY_FLAGS,
-    ],
+    flagSets: DELETE_SETS,
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/delete.ts")).runDelete,
   },
   {
     name: "rollback",
@@ -72,23 +106,9 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     details:
       "Plans, asks and applies as deploy does, from a stored revision. 'kapp app-change list' shows which exist.",
     examples: ["kapp rollback -a shop --diff-changes"],
-    flagSets: [
-      ownSet(
-        flag("to", "string", { help: "The change to return to. Defaults to the last good one that is not running." }),
-        flag("rerun-jobs", "bool", { help: "Also run that revision's Jobs again." }),
-        flag("delete-data", "bool", {
-          trust: "named-target",
-          help: "Also delete the claims, CRDs and Namespaces that the revision lacks.",
-        }),
-      ),
-      APP_FLAGS,
-      DIFF_FLAGS,
-      RESTORING_FLAGS,
-      ...ENGINE_SETS,
-    ],
+    flagSets: ROLLBACK_SETS,
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/rollback.ts")).runRollback,
   },
   {
     name: "plan",
@@ -110,7 +130,6 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     ],
     output: "decorated",
     alsoReads: "deploy",
-    load: async () => (await import("../commands/saved_plan.ts")).runPlan,
   },
   {
     name: "apply",
@@ -119,16 +138,9 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       "and objects whose planned edits no longer stand. A flag that is not set keeps its value from the plan.",
     examples: ["kapp apply shop.plan"],
     operands: { usage: "FILE", count: 1 },
-    flagSets: [
-      SAVED_DIFF_FLAGS,
-      narrowed(INPUT_FLAGS, ["rollback-on-failure", "app-metadata-file-output"]),
-      adjusted(APPLY_FLAGS, { "apply-default-update-strategy": null, "apply-ignored": null, "wait-ignored": null }),
-      ROLLOUT_FLAGS,
-      SAFETY_FLAGS,
-    ],
+    flagSets: APPLY_SETS,
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/saved_plan.ts")).runApply,
   },
   {
     name: "rename",
@@ -142,10 +154,10 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       APP_FLAGS,
     ],
     writes: true,
-    load: async () => (await import("../commands/apps.ts")).runRename,
   },
   {
     name: "app-change",
+    group: true,
     aliases: ["ac", "app-changes", "appchange", "appchanges"],
     summary: "List and trim an app's history",
     examples: ["kapp app-change list -a shop"],
@@ -162,7 +174,6 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       ),
       APP_FLAGS,
     ],
-    load: async () => (await import("../commands/app_change.ts")).runHistoryList,
   },
   {
     name: "app-change garbage-collect",
@@ -171,10 +182,10 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     examples: ["kapp app-change garbage-collect -a shop --max 20"],
     flagSets: [ownSet(flag("max", "int", { default: 200, min: 0, help: "How many changes to keep." })), APP_FLAGS],
     writes: true,
-    load: async () => (await import("../commands/app_change.ts")).runHistoryTrim,
   },
   {
     name: "app-group",
+    group: true,
     aliases: ["ag", "appgroup"],
     summary: "Deploy and delete a directory of apps",
     examples: ["kapp app-group deploy -g prod -d apps/"],
@@ -187,18 +198,20 @@ export const CHANGING_COMMANDS: readonly Command[] = [
       "Apps of the group that have no subdirectory are then deleted, unless --patch is given.",
     examples: ["kapp app-group deploy -g prod -d apps/"],
     flagSets: [
-      ownSet(flag("directory", "string", { short: "d", path: "local", help: "The directory that holds the apps." })),
+      ownSet(
+        flag("directory", "string", { short: "d", path: "local", help: "The directory that holds the apps." }),
+        EJSON_FLAG,
+      ),
       GROUP_FLAGS,
       DIFF_FLAGS,
       FILTER_FLAGS,
-      adjusted(INPUT_FLAGS, { orphan: null }),
+      without(INPUT_FLAGS, "orphan"),
       PLANNING_FLAGS,
       ...ENGINE_SETS,
       STALE_APP_FLAGS,
     ],
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/app_group.ts")).runGroupDeploy,
   },
   {
     name: "app-group delete",
@@ -207,6 +220,5 @@ export const CHANGING_COMMANDS: readonly Command[] = [
     flagSets: [GROUP_FLAGS, DELETE_DIFF_FLAGS, DELETE_APPLY_FLAGS, SAFETY_FLAGS, DISCOVERY_FLAGS],
     writes: true,
     output: "decorated",
-    load: async () => (await import("../commands/app_group.ts")).runGroupDelete,
   },
-];
+] as const satisfies Command[];

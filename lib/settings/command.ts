@@ -1,8 +1,5 @@
-import type { Flag, FlagSet } from "./flags/flag.ts";
-import { DECORATED_GLOBAL_FLAGS, GLOBAL_FLAGS } from "./flags/global_flags.ts";
-import type { Invocation } from "./invocation.ts";
-
-export type Action = (invocation: Invocation) => void | Promise<void>;
+import type { Flag, FlagSet } from "./flag.ts";
+import { DECORATED_GLOBAL_FLAGS, GLOBAL_FLAGS } from "./flags/global.ts";
 
 export type Command = {
   /** The words after `kapp`, such as `app-change list`. Empty for the root. */
@@ -23,8 +20,8 @@ export type Command = {
   ignoresKappconfig?: boolean;
   /** Another command whose `.kappconfig` section also applies to this one. */
   alsoReads?: string;
-  /** Absent for a command that only groups others. Loading late keeps start-up short. */
-  load?: () => Promise<Action>;
+  /** It only groups other commands, and does nothing itself. */
+  group?: boolean;
 };
 
 export function wordsOf({ name }: Command): string[] {

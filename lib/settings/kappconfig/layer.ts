@@ -1,8 +1,8 @@
 import { dirname, isAbsolute, join } from "node:path";
 import type { Json } from "../../yaml/json.ts";
 import { type Command, wordsOf } from "../command.ts";
-import type { Flag, FlagValue } from "../flags/flag.ts";
-import type { Layer } from "../flags/resolve.ts";
+import type { Flag, FlagValue } from "../flag.ts";
+import type { Layer } from "../resolve.ts";
 import { flagValue } from "./values.ts";
 
 /** One flag set in one section. `section` is a command's name, and empty for the top level of the file or target. */

@@ -1,8 +1,14 @@
 import { InputError } from "../../resource/errors.ts";
 import type { Command } from "../command.ts";
-import type { EffectiveFlags } from "../effective_flags.ts";
-import { Flags, type Layer } from "../flags/resolve.ts";
+import { Flags, type Layer } from "../resolve.ts";
 import { type Kappconfig, kappconfigLayer } from "./layer.ts";
+
+export type EffectiveFlags = {
+  flags: Flags;
+  /** Which files were used, for standard error. */
+  notice?: string;
+  warnings: string[];
+};
 
 /** Puts `files` under `layers`, the command line and the variables, whose flags alone are `direct`. */
 export function combine(
@@ -10,7 +16,7 @@ export function combine(
   { command, direct, layers }: { command: Command; direct: Flags; layers: readonly Layer[] },
 ): EffectiveFlags {
   const untargeted = new Flags(direct.declared, [...layers, kappconfigLayer(files, { command })]);
-  const name = untargeted.string("target");
+  const name = untargeted.get("target");
   if (untargeted.isSet("target")) checkTarget(name, files);
   if (files.length === 0) return { flags: direct, warnings: [] };
 
@@ -40,7 +46,7 @@ function checkTarget(name: string, files: readonly Kappconfig[]): void {
 /** `kapp deploy -f one.yml` looks harmless, but with the file's app it would delete everything else. */
 function refuseAccidentalPrune(flags: Flags, layer: Layer): void {
   const fileFlag = flags.declared.find(({ name }) => name === "file");
-  if (!fileFlag || !flags.has("patch") || flags.bool("patch") || !layer(fileFlag)) return;
+  if (!fileFlag || !flags.has("patch") || flags.get("patch") || !layer(fileFlag)) return;
   const [app, file] = [flags.choice("app"), flags.choice("file")];
   if (app.origin !== "file" || file.origin === "file") return;
   throw new InputError(

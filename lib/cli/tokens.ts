@@ -1,4 +1,4 @@
-import { type Flag, longNames } from "./flag.ts";
+import { type Flag, longNames } from "../settings/flag.ts";
 
 export type Token =
   /** `literal` words come after `--`, and are never a command's name. */

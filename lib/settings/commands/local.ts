@@ -1,11 +1,13 @@
 import type { Command } from "../command.ts";
-import { SHOW_DIFF_FLAGS, UNPREFIXED_DIFF_FLAGS } from "../flags/diff_flags.ts";
-import { adjusted, flag, ownSet } from "../flags/flag.ts";
-import { FILE_FLAGS, FILTER_FLAGS, SORTED_FILE_FLAGS } from "../flags/selection_flags.ts";
+import { SHOW_DIFF_FLAGS, UNPREFIXED_DIFF_FLAGS } from "../flags/diff.ts";
+import { adjusted, flag, ownSet } from "../flag.ts";
+import { FILE_FLAGS, FILTER_FLAGS, SORTED_FILE_FLAGS } from "../flags/selection.ts";
 import { DEPLOY_SETS } from "./changing.ts";
 
+const IN_THE_CLUSTER = { noEffect: "labels are counted in the cluster" };
+
 /** The commands that concern files, settings and kapp itself rather than one app. */
-export const LOCAL_COMMANDS: readonly Command[] = [
+export const LOCAL_COMMANDS = [
   {
     name: "show",
     summary: "Print a saved plan, without a cluster",
@@ -13,9 +15,8 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     operands: { usage: "FILE", count: 1 },
     flagSets: [SHOW_DIFF_FLAGS],
     output: "decorated",
-    load: async () => (await import("../commands/saved_plan.ts")).runShow,
   },
-  { name: "config", summary: "Create and examine .kappconfig", examples: ["kapp config show"] },
+  { name: "config", group: true, summary: "Create and examine .kappconfig", examples: ["kapp config show"] },
   {
     name: "config show",
     summary: "Print each flag's effective value and where it came from",
@@ -24,7 +25,6 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     operands: { usage: "[COMMAND...]" },
     flagSets: DEPLOY_SETS,
     ignoresKappconfig: true,
-    load: async () => (await import("../commands/config.ts")).runConfigShow,
   },
   {
     name: "config init",
@@ -35,7 +35,6 @@ export const LOCAL_COMMANDS: readonly Command[] = [
       flag("file", "list", { short: "f", path: "source", default: ["k8s"], help: "Where the manifests are." }),
     )],
     ignoresKappconfig: true,
-    load: async () => (await import("../commands/config.ts")).runConfigInit,
   },
   {
     name: "config schema",
@@ -43,16 +42,20 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     examples: ["kapp config schema > kappconfig.schema.json"],
     output: "bare",
     ignoresKappconfig: true,
-    load: async () => (await import("../commands/config.ts")).runConfigSchema,
   },
-  { name: "tools", aliases: ["t"], summary: "Examine manifests and labels", examples: ["kapp tools inspect -f k8s/"] },
+  {
+    name: "tools",
+    group: true,
+    aliases: ["t"],
+    summary: "Examine manifests and labels",
+    examples: ["kapp tools inspect -f k8s/"],
+  },
   {
     name: "tools inspect",
     aliases: ["i"],
     summary: "List the resources in files, without a cluster",
     examples: ["kapp tools inspect -f k8s/"],
     flagSets: [ownSet(flag("raw", "bool", { help: "Print the resources as YAML." })), SORTED_FILE_FLAGS, FILTER_FLAGS],
-    load: async () => (await import("../commands/tools_inspect.ts")).runToolsInspect,
   },
   {
     name: "tools diff",
@@ -64,7 +67,6 @@ export const LOCAL_COMMANDS: readonly Command[] = [
       FILE_FLAGS,
       UNPREFIXED_DIFF_FLAGS,
     ],
-    load: async () => (await import("../commands/tools_diff.ts")).runToolsDiff,
   },
   {
     name: "tools list-labels",
@@ -76,16 +78,17 @@ export const LOCAL_COMMANDS: readonly Command[] = [
         flag("accessor", "string", { default: "labels", help: "What to count: labels, annotations or ownerrefs." }),
         flag("values", "bool", { help: "Count each value apart." }),
       ),
-      adjusted(FILE_FLAGS, { file: { noEffect: "labels are counted in the cluster" } }),
+      adjusted(FILE_FLAGS, {
+        "file": IN_THE_CLUSTER,
+        "ejson-in-directories": IN_THE_CLUSTER,
+      }),
     ],
-    load: async () => (await import("../commands/list_labels.ts")).runListLabels,
   },
   {
     name: "deploy-config",
     summary: "Print the built-in rules as a Config document",
     examples: ["kapp deploy-config"],
     ignoresKappconfig: true,
-    load: async () => (await import("../commands/deploy_config.ts")).runDeployConfig,
   },
   {
     name: "version",
@@ -93,7 +96,6 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     details: "The first line is the Carvel kapp release that this one matches. The second is its own version.",
     examples: ["kapp version"],
     ignoresKappconfig: true,
-    load: async () => (await import("../commands/version.ts")).runVersion,
   },
   {
     name: "completion",
@@ -103,7 +105,6 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     operands: { usage: "SHELL", count: 1 },
     output: "bare",
     ignoresKappconfig: true,
-    load: async () => (await import("../completion/scripts.ts")).runCompletion,
   },
   {
     name: "help",
@@ -112,6 +113,5 @@ export const LOCAL_COMMANDS: readonly Command[] = [
     operands: { usage: "[COMMAND...]" },
     output: "bare",
     ignoresKappconfig: true,
-    load: async () => (await import("../help.ts")).runHelp,
   },
-];
+] as const satisfies Command[];

@@ -1,7 +1,7 @@
 import { InputError } from "../../resource/errors.ts";
 import { isObject, type Json } from "../../yaml/json.ts";
-import type { Flag, FlagValue } from "../flags/flag.ts";
-import { checkValue, parseValue } from "../flags/values.ts";
+import type { Flag, FlagValue } from "../flag.ts";
+import { checkValue, parseValue } from "../values.ts";
 
 /** A YAML value as a flag's. Nothing is coerced: `app: 010` or `namespace: no` would otherwise name something else. */
 export function flagValue(flag: Flag, written: Json): FlagValue {

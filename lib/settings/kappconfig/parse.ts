@@ -5,7 +5,7 @@ import { isObject, type Json, type JsonObject } from "../../yaml/json.ts";
 import { readYamlDocument, type YamlDocument, YamlError } from "../../yaml/read.ts";
 import type { Command } from "../command.ts";
 import { lastWord, ROOT } from "../command_tree.ts";
-import type { Flag } from "../flags/flag.ts";
+import type { Flag } from "../flag.ts";
 import type { Entry, Kappconfig } from "./layer.ts";
 import { flagKeys, subsections } from "./sections.ts";
 import { flagValue, mismatch } from "./values.ts";
@@ -81,7 +81,7 @@ class Walk {
 
   #flag(flags: Flag[], { section, target, keys, key, value }: Place & { key: string; value: Json }): void {
     const { entries } = this.options.file;
-    const name = section.load ? flags[0].name : flags[0].sharedName ?? flags[0].name;
+    const name = section.group ? flags[0].sharedName ?? flags[0].name : flags[0].name;
     const entry: Entry = { section: section.name, target, name, value, line: this.document.lineOf(keys) };
     if (flags.some(({ trust }) => trust === "never")) return this.#report(keys, `'${key}' cannot be set in a file`);
     if (key === "target" && target !== undefined) return this.#report(keys, "a target cannot choose another target");

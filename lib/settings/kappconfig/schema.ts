@@ -1,8 +1,7 @@
 import type { JsonObject } from "../../yaml/json.ts";
 import type { Command } from "../command.ts";
 import { lastWord, ROOT } from "../command_tree.ts";
-import type { Flag } from "../flags/flag.ts";
-import { explain } from "../help.ts";
+import { explain, type Flag } from "../flag.ts";
 import { flagKeys, subsections } from "./sections.ts";
 
 const DURATION = "^[+-]?(0|(([0-9]+[.]?[0-9]*|[.][0-9]+)(ns|us|µs|μs|ms|s|m|h))+)$";

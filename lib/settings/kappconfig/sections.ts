@@ -1,17 +1,17 @@
 import { type Command, flagsOf } from "../command.ts";
 import { childrenOf } from "../command_tree.ts";
-import { type Flag, longNames, sharedNames } from "../flags/flag.ts";
+import { type Flag, longNames, sharedNames } from "../flag.ts";
 
 /** The commands that have a section of their own within that of `command`. The root's section is the top level. */
 export function subsections(command: Command): Command[] {
-  return childrenOf(command).filter((child) => child.load ? !child.ignoresKappconfig : subsections(child).length > 0);
+  return childrenOf(command).filter((child) => child.group ? subsections(child).length > 0 : !child.ignoresKappconfig);
 }
 
 /** The keys that set flags in a section, each with the flags that it sets: one for each command within. */
 export function flagKeys(section: Command): Map<string, Flag[]> {
   const keys = new Map<string, Flag[]>();
   for (const flag of leavesOf(section).flatMap(flagsOf)) {
-    for (const key of section.load ? longNames(flag) : sharedNames(flag)) {
+    for (const key of section.group ? sharedNames(flag) : longNames(flag)) {
       const flags = keys.get(key) ?? [];
       if (!flags.includes(flag)) keys.set(key, [...flags, flag]);
     }
@@ -20,5 +20,5 @@ export function flagKeys(section: Command): Map<string, Flag[]> {
 }
 
 function leavesOf(command: Command): Command[] {
-  return command.load ? [command] : subsections(command).flatMap(leavesOf);
+  return command.group ? subsections(command).flatMap(leavesOf) : [command];
 }

@@ -1,0 +1,118 @@
+import { DELETE_DEFAULTS } from "../../plan/settings.ts";
+import { adjusted, type Flag, flag, flagSet } from "../flag.ts";
+
+export const APPLY_FLAGS = flagSet("Apply flags", [
+  flag("apply-timeout", "duration", {
+    setting: "applyTimeout",
+    option: "applyTimeout",
+    help: "Limit on retrying a change that fails.",
+  }),
+  flag("apply-check-interval", "duration", {
+    setting: "applyCheckInterval",
+    option: "applyCheckInterval",
+    min: 0,
+    help: "Pause between those retries.",
+  }),
+  flag("apply-concurrency", "int", {
+    setting: "applyConcurrency",
+    option: "applyConcurrency",
+    min: 1,
+    help: "Changes made at once.",
+  }),
+  flag("apply-default-update-strategy", "string", {
+    setting: "defaultUpdateStrategy",
+    option: "defaultUpdateStrategy",
+    help: "For resources that name no strategy: fallback-on-replace, always-replace or skip.",
+  }),
+  flag("apply-ignored", "bool", {
+    setting: "applyIgnored",
+    option: "applyIgnored",
+    help: "Also change resources that the cluster made.",
+  }),
+  flag("apply-exit-status", "bool", { help: "Exit 2 if nothing changed and 3 if something did." }),
+  flag("exit-early-on-apply-error", "bool", {
+    setting: "exitEarlyOnApplyError",
+    option: "exitEarlyOnApplyError",
+    help: "Stop at the first refused change. If false, carry on and report all failures at the end.",
+  }),
+  flag("exit-early-on-wait-error", "bool", {
+    setting: "exitEarlyOnWaitError",
+    option: "exitEarlyOnWaitError",
+    help: "Stop at the first failed wait. If false, carry on and report all failures at the end.",
+  }),
+  flag("wait", "bool", { setting: "wait", option: "wait", help: "Wait for each change to settle." }),
+  flag("wait-explain", "bool", {
+    setting: "waitExplain",
+    option: "waitExplain",
+    help: "Say why a wait goes on or fails, from events, container states and logs.",
+  }),
+  flag("wait-ignored", "bool", {
+    setting: "waitIgnored",
+    option: "waitIgnored",
+    help: "Also wait for resources that the cluster made.",
+  }),
+  flag("wait-timeout", "duration", { setting: "waitTimeout", option: "waitTimeout", help: "Limit on waiting." }),
+  flag("wait-resource-timeout", "duration", {
+    setting: "waitResourceTimeout",
+    option: "waitResourceTimeout",
+    min: 0,
+    help: "Limit on waiting for one resource. 0 means none.",
+  }),
+  flag("wait-check-interval", "duration", {
+    setting: "waitCheckInterval",
+    option: "waitCheckInterval",
+    min: 0,
+    help: "Pause between reports on a resource, and between polls where watching is forbidden.",
+  }),
+  flag("wait-concurrency", "int", {
+    setting: "waitConcurrency",
+    option: "waitConcurrency",
+    min: 1,
+    help: "Reads made at once while waiting.",
+  }),
+]);
+
+export const DELETE_APPLY_FLAGS = adjusted(APPLY_FLAGS, { "wait-ignored": { default: DELETE_DEFAULTS.waitIgnored } });
+
+export const STALE_APP_FLAGS = flagSet(
+  "Flags for deleting apps that left the group",
+  DELETE_APPLY_FLAGS.flags.map(forStaleApps),
+);
+
+export const SAFETY_FLAGS = flagSet("Safety flags", [
+  flag("lock", "bool", { setting: "lock", option: "lock", help: "Let one run at a time change the app." }),
+  flag("lock-timeout", "duration", {
+    setting: "lockTimeout",
+    option: "lockTimeout",
+    min: 0,
+    help: "Limit on waiting for another run's lock.",
+  }),
+  flag("dangerous-take-lock", "bool", {
+    setting: "takeLock",
+    option: "takeLock",
+    help: "Take the lock from the run that holds it.",
+  }),
+  flag("dangerous-allow-cascade", "bool", {
+    setting: "allowCascade",
+    option: "allowCascade",
+    help: "Delete a Namespace or CRD even if it holds another app's objects.",
+  }),
+  flag("dangerous-allow-unlisted-kinds", "bool", {
+    setting: "allowUnlisted",
+    option: "allowUnlistedKinds",
+    help: "Delete an app even if a kind that it uses cannot be listed, leaving those objects behind.",
+  }),
+  flag("apply-on-conflict", "string", {
+    setting: "onConflict",
+    option: "onConflict",
+    choices: ["replan", "fail"],
+    help: "What to do when an object changed after it was planned.",
+  }),
+]);
+
+type ForStaleApps<F> = F extends Flag<infer Key, infer Value> ? Flag<`delete-${Key}`, Value> : never;
+
+function forStaleApps<F extends Flag>(original: F): ForStaleApps<F> {
+  const prefixed: Flag = { ...original, name: `delete-${original.name}`, key: `delete-${original.key}` };
+  return prefixed as ForStaleApps<F>;
+}

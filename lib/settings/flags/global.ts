@@ -1,0 +1,67 @@
+import { adjusted, flag, flagSet } from "../flag.ts";
+
+const GO_ONLY = "it profiles Go programs";
+
+/** `KAPP_HELP` and `KAPP_VERSION` mean nothing, since container images set the second for other reasons. */
+export const HELP_FLAG = flag("help", "bool", { short: "h", help: "Print help." });
+export const VERSION_FLAG = flag("version", "bool", { short: "v", help: "Print the version." });
+
+export const COMPAT_FLAG = flag("compat", "bool", {
+  option: "compat",
+  help: "Default every switch to the behaviour of Carvel kapp.",
+});
+
+export const GLOBAL_FLAGS = flagSet("Global flags", [
+  flag("yes", "bool", { short: "y", trust: "named-target", help: "Go ahead without asking." }),
+  flag("target", "string", { help: "Use this target of .kappconfig." }),
+  flag("kappconfig", "string", {
+    path: "local",
+    trust: "never",
+    help: "Read this file instead of looking for .kappconfig. An empty value reads none.",
+  }),
+  COMPAT_FLAG,
+  flag("json", "bool", { help: "Print one JSON document at exit." }),
+  flag("tty", "bool", { help: "Print messages and table headers even when output is piped." }),
+  flag("color", "bool", { default: true, help: "Allow colour." }),
+  flag("column", "list", { help: "Show only these table columns." }),
+  flag("progress", "string", {
+    default: "auto",
+    choices: ["auto", "plain", "quiet", "json"],
+    help: "How work is reported. auto is a live summary on a terminal and plain lines elsewhere.",
+  }),
+  flag("warnings", "bool", { default: true, help: "Show the API server's warnings." }),
+  flag("debug", "bool", { help: "Time each request, and print a stack trace for an unexpected error." }),
+  flag("kubeconfig", "string", {
+    path: "local",
+    trust: "named-file",
+    emptyIsUnset: true,
+    help: "Read this kubeconfig file instead of those in KUBECONFIG.",
+  }),
+  flag("kubeconfig-context", "string", { alias: "context", emptyIsUnset: true, help: "Use this context." }),
+  flag("kubeconfig-yaml", "string", {
+    trust: "named-file",
+    secret: true,
+    emptyIsUnset: true,
+    help: "Use this text as the kubeconfig, with its own current context.",
+  }),
+  flag("expect-server", "string", { emptyIsUnset: true, help: "Refuse any cluster whose URL is not this one." }),
+  flag("as", "string", { help: "Impersonate this user." }),
+  flag("as-group", "repeated", { help: "Impersonate this group." }),
+  flag("request-timeout", "duration", {
+    min: 0,
+    bareSeconds: true,
+    help: "Limit on each request, as a duration or in seconds. 0 keeps the built-in limits.",
+  }),
+  flag("kube-api-qps", "float", { help: "Limit on requests per second. 0 or less means none." }),
+  flag("kube-api-burst", "int", { min: 0, help: "Requests allowed at once above --kube-api-qps." }),
+  flag("profile", "string", { default: "none", noEffect: GO_ONLY, help: "Accepted for existing scripts." }),
+  flag("profile-output", "string", {
+    default: "profile.pprof",
+    trust: "named-file",
+    noEffect: GO_ONLY,
+    help: "Accepted for existing scripts.",
+  }),
+]);
+
+/** Commands that change things report in full even to a log. */
+export const DECORATED_GLOBAL_FLAGS = adjusted(GLOBAL_FLAGS, { tty: { default: true } });

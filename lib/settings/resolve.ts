@@ -1,0 +1,128 @@
+import { inContext } from "../resource/errors.ts";
+import type { DeploySettings } from "../plan/settings.ts";
+import type { CommandFlag } from "./command_tree.ts";
+import { type Flag, type FlagValue, sharedNames, variableName } from "./flag.ts";
+import type { GLOBAL_FLAGS } from "./flags/global.ts";
+import { parseValue } from "./values.ts";
+
+export type Environment = Record<string, string | undefined>;
+
+/** `compat` is left out because it only chooses defaults, which happens in this file. */
+type ReadableFlag = Exclude<CommandFlag | typeof GLOBAL_FLAGS.flags[number], { key: "compat" }>;
+
+/** The type of each flag's value, by its key. */
+export type FlagValues = { [F in ReadableFlag as F["key"]]: F["default"] };
+export type FlagKey = keyof FlagValues;
+
+/** What the command prints beyond Carvel kapp's output. These change nothing that is written, so they have no flags. */
+const EXTRAS = {
+  /** Advice after the errors that Carvel kapp words in one line. */
+  hints: true,
+  restorableColumn: true,
+  /** Says that an inline kubeconfig uses its own context, and not that of `--context`. */
+  ignoredContextWarning: true,
+};
+
+const COMPAT_EXTRAS: typeof EXTRAS = { hints: false, restorableColumn: false, ignoredContextWarning: false };
+
+/** A flag's value, and where it came from. */
+export type Choice = {
+  value: FlagValue;
+  origin: "flag" | "variable" | "file" | "preset" | "default";
+  /** The place, for people. */
+  source: string;
+  /** Set by a file outside any target that the user named, so it must not loosen a safeguard. */
+  untrusted?: boolean;
+};
+
+/** One place where flags may be set. */
+export type Layer = (flag: Flag) => Choice | undefined;
+
+export function commandLineLayer(given: ReadonlyMap<string, FlagValue>): Layer {
+  return ({ name }) => {
+    const value = given.get(name);
+    return value === undefined ? undefined : { value, origin: "flag", source: `--${name}` };
+  };
+}
+
+/** An empty variable is an unset one, which is how CI systems pass what was left blank. */
+export function variableLayer(env: Environment): Layer {
+  return (flag) => {
+    const source = sharedNames(flag).map(variableName).find((name) => env[name]);
+    if (!source) return undefined;
+    const text = env[source]!;
+    try {
+      return { value: parseValue(flag, text), origin: "variable", source };
+    } catch (error) {
+      throw inContext(`invalid value ${JSON.stringify(text)} for ${source}`, error);
+    }
+  };
+}
+
+/** The library's options, which have been checked against the same declarations. */
+export function optionLayer(options: object): Layer {
+  const given = new Map<string | undefined, FlagValue | undefined>(Object.entries(options));
+  return ({ option }) => {
+    const value = given.get(option);
+    return value === undefined ? undefined : { value, origin: "flag", source: `option '${option}'` };
+  };
+}
+
+/** The first layer that sets a flag wins. Asking for a flag that the command lacks is a bug, and throws. */
+export class Flags {
+  readonly extras: typeof EXTRAS;
+  readonly #choices = new Map<string, Choice>();
+
+  constructor(readonly declared: readonly Flag[], layers: readonly Layer[]) {
+    for (const flag of declared) {
+      const choice = firstChoice(flag, layers);
+      if (choice) this.#choices.set(flag.key, choice);
+    }
+    const compat = this.#choices.get("compat");
+    for (const flag of declared) {
+      if (!this.#choices.has(flag.key)) this.#choices.set(flag.key, defaultChoice(flag, compat));
+    }
+    this.extras = compat?.value ? COMPAT_EXTRAS : EXTRAS;
+  }
+
+  has(key: FlagKey): boolean {
+    return this.#choices.has(key);
+  }
+
+  get<Key extends FlagKey>(key: Key): FlagValues[Key] {
+    return this.choice(key).value as FlagValues[Key];
+  }
+
+  /** Whether somebody gave it a value, so that it has neither of its defaults. */
+  isSet(flag: FlagKey | Flag): boolean {
+    return !["default", "preset"].includes(this.choice(flag).origin);
+  }
+
+  choice(flag: FlagKey | Flag): Choice {
+    const key = typeof flag === "string" ? flag : flag.key;
+    const choice = this.#choices.get(key);
+    if (!choice) throw new Error(`The command has no flag --${key}`);
+    return choice;
+  }
+
+  /** The engine's settings that these flags move from their defaults. */
+  settings(among: readonly Flag[] = this.declared): Partial<DeploySettings> {
+    const moved = among.filter((flag) => flag.setting && this.choice(flag).origin !== "default");
+    return Object.fromEntries(moved.map((flag) => [flag.setting, this.choice(flag).value]));
+  }
+}
+
+function firstChoice(flag: Flag, layers: readonly Layer[]): Choice | undefined {
+  for (const layer of layers) {
+    const choice = layer(flag);
+    if (choice && !(flag.emptyIsUnset && choice.value === "")) return choice;
+  }
+}
+
+function defaultChoice(flag: Flag, compat: Choice | undefined): Choice {
+  // Otherwise `compat: true` would be a way for a cloned repository to turn on a dangerous flag.
+  const barred = compat?.untrusted && flag.trust === "named-target";
+  return compat?.value && flag.compat !== undefined && !barred
+    ? { value: flag.compat, origin: "preset", source: "default under --compat" }
+    : { value: flag.default, origin: "default", source: "default" };
+}
