@@ -17,6 +17,7 @@ const HOST_LAYERS = ["web", "cli"];
 const IO_MODULES = /^node:(child_process|dns|fs|http|http2|https|net|os|process|readline|tls)(\/|$)/;
 const FULL_SPECIFIER = /^(node:|npm:(@[^/]+\/)?[^/@]+@\d+\.\d+\.\d+)/;
 const DENO_RUNTIME = join(LIB, "cli", "runtime", "deno.ts");
+const API_TYPES = join(LIB, "resource", "api_types.ts");
 const PROCESS_STATE = new Set(["argv", "env", "exit", "stderr", "stdin", "stdout"]);
 
 function layerOf(path: string): string {
@@ -30,6 +31,9 @@ function importProblem(file: string, specifier: string): string | undefined {
   }
   if (specifier === "node:child_process" && from !== "base" && !HOST_LAYERS.includes(from)) {
     return "run programs through base/program.ts";
+  }
+  if (specifier.startsWith("npm:@kubernetes/client-node") && file !== API_TYPES) {
+    return "take the API's types from resource/api_types.ts, which adapts them to JSON and loads nothing";
   }
   if (!specifier.startsWith(".")) {
     if (FULL_SPECIFIER.test(specifier)) return undefined;

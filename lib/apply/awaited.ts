@@ -1,5 +1,5 @@
 // One object that is being waited for: what is known of it, and what that means.
-import { textField } from "../resource/fields.ts";
+import { isKind } from "../resource/api_types.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, groupKind, keyOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
@@ -104,7 +104,7 @@ export class Awaited {
     // What runs to completion is judged by how it finished. Having vanished is no proof of success.
     const reason = `Resource ${describe(object)} was deleted before it was ready`;
     const deleted: Readiness = { state: "error", reason };
-    const stillRunning = groupKind(object) === KIND.pod && textField(object, "status", "phase") === "Running";
+    const stillRunning = isKind(object, KIND.pod) && object.status?.phase === "Running";
     if (
       !RUNS_TO_COMPLETION.includes(groupKind(object)) || stillRunning || this.change.live?.metadata.deletionTimestamp
     ) return deleted;

@@ -1,10 +1,12 @@
 // Gathers the evidence for why objects are not ready: their pods, warning events and the logs of what crashed.
+import type { Event, Pod } from "../resource/api_types.ts";
 import { append, cached, sortedUnique } from "../resource/collections.ts";
 import { limiter } from "../resource/concurrency.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { groupKind, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { causesOf, describeCause } from "../readiness/causes.ts";
 import type { Cause } from "../readiness/readiness.ts";
+import { conditionOf } from "../readiness/status.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { CallOptions, Cluster, Query, ResourceType } from "../kube/cluster.ts";
 import { EVENT, POD } from "../kube/known_types.ts";
@@ -13,18 +15,19 @@ import { associationValue } from "../planner/associated.ts";
 const LOG_LINES = 10;
 export const WARNINGS = "type=Warning";
 
-export function eventSubject(event: Resource): string {
-  return `${textField(event, "involvedObject", "namespace") ?? ""}/${textField(event, "involvedObject", "name")}`;
+export function eventSubject({ involvedObject }: Event): string {
+  return `${involvedObject?.namespace ?? ""}/${involvedObject?.name}`;
 }
 
 /** The ReplicaSets and claims behind an object, which are known by name without being listed. */
-export function relatedTo(resource: Resource, pods: readonly Resource[]): ResourceRef[] {
+export function relatedTo(resource: Resource, pods: readonly Pod[]): ResourceRef[] {
   const namespace = resource.metadata.namespace ?? "";
-  const progress = mapsField(resource, "status", "conditions").find(({ type }) => type === "Progressing");
-  const newest = groupKind(resource) === KIND.deployment && /"([^"]+)"/.exec(textField(progress, "message") ?? "")?.[1];
+  const progress = conditionOf(resource, "Progressing");
+  const newest = groupKind(resource) === KIND.deployment && /"([^"]+)"/.exec(progress?.message ?? "")?.[1];
   const sets = pods.flatMap(({ metadata }) => metadata.ownerReferences ?? []).filter(({ kind }) =>
     kind === "ReplicaSet"
   );
+  // A custom resource may list volumes as a Pod does, so this cannot rely on a type.
   const claims = [resource, ...pods].flatMap((pod) => mapsField(pod, "spec", "volumes"))
     .flatMap((volume) => textField(volume, "persistentVolumeClaim", "claimName") ?? []);
   return [
@@ -36,8 +39,8 @@ export function relatedTo(resource: Resource, pods: readonly Resource[]): Resour
 
 export function causesFrom(
   resource: Resource,
-  pods: Resource[],
-  eventsAbout: (subject: string) => Resource[],
+  pods: Pod[],
+  eventsAbout: (subject: string) => Event[],
 ): Cause[] {
   const related = relatedTo(resource, pods);
   const subjects = [...[resource, ...pods].map(({ metadata }) => metadata), ...related];
@@ -99,7 +102,7 @@ export async function explain(
     listAll(EVENT, { fieldSelector: WARNINGS }),
   ]);
   const podsOf = Map.groupBy(pods, associationValue);
-  const eventsAbout = new Map<string, Resource[]>();
+  const eventsAbout = new Map<string, Event[]>();
   for (const event of events) append(eventsAbout, eventSubject(event), event);
   const tails = new LogTails(cluster, options);
   return Promise.all(resources.map((resource) => {

@@ -1,8 +1,9 @@
 // Streams the logs of an app's pods, for `kapp logs` and during a deploy.
+import type { Pod } from "../resource/api_types.ts";
 import { pause } from "../resource/concurrency.ts";
 import { messageOf } from "../resource/errors.ts";
-import { mapField, mapsField, numberField } from "../resource/fields.ts";
-import { keyOf, refOf, type Resource } from "../resource/resource.ts";
+import { keyOf, refOf } from "../resource/resource.ts";
+import { containerStatuses } from "../readiness/containers.ts";
 import type { Emit } from "../plan/events.ts";
 import type { Cluster, LogOptions } from "../kube/cluster.ts";
 import { POD } from "../kube/known_types.ts";
@@ -11,24 +12,22 @@ import { LiveSet } from "./live_set.ts";
 const REOPEN_AFTER = 1000;
 const RECHECK = 50;
 
-export function containerNames(pod: Resource): string[] {
-  return ["initContainers", "containers"].flatMap((key) => mapsField(pod, "spec", key)).map(({ name }) => String(name));
+export function containerNames({ spec }: Pod): string[] {
+  return [...spec?.initContainers ?? [], ...spec?.containers ?? []].map(({ name }) => name);
 }
 
 /** `run` tells one start of the container from the next. Undefined while it has never started. */
-function runOf(pod: Resource, container: string): { run: number; running: boolean } | undefined {
-  const status = ["initContainerStatuses", "containerStatuses"].flatMap((key) => mapsField(pod, "status", key))
-    .find(({ name }) => name === container);
-  const running = mapField(status, "state", "running") !== undefined;
-  const run = numberField(status, "restartCount") ?? 0;
-  return running || run > 0 || mapField(status, "state", "terminated") ? { run, running } : undefined;
+function runOf(pod: Pod, container: string): { run: number; running: boolean } | undefined {
+  const { state, restartCount: run = 0 } = containerStatuses(pod).find(({ name }) => name === container) ?? {};
+  const running = state?.running !== undefined;
+  return running || run > 0 || state?.terminated ? { run, running } : undefined;
 }
 
 /** Where log lines go. While `whenRead` gives a promise, their reader is behind, and no more are fetched. */
 export type LogSink = { emit: Emit; whenRead?: () => Promise<void> | undefined };
 
 /** Passes on one container's log, between its markers. */
-export async function relayLog(cluster: Cluster, pod: Resource, options: LogOptions & LogSink): Promise<void> {
+export async function relayLog(cluster: Cluster, pod: Pod, options: LogOptions & LogSink): Promise<void> {
   const { container, emit, follow, signal } = options;
   const source = { pod: pod.metadata.name!, container };
   if (!runOf(pod, container)) return emit({ type: "log-stream", ...source, state: "waiting" });
@@ -50,7 +49,7 @@ export type FollowOptions = LogSink & {
   selector: string;
   namespaces?: readonly string[];
   /** The containers to follow. `existing` pods were there when following began. */
-  choose: (pod: Resource, existing: boolean) => string[];
+  choose: (pod: Pod, existing: boolean) => string[];
   /** How far back to go in the logs of existing pods. */
   tailLines?: number;
   signal: AbortSignal;
@@ -93,7 +92,7 @@ export class LogFollower {
     }
   }
 
-  async #follow(first: Resource, { container, existing }: { container: string; existing: boolean }): Promise<void> {
+  async #follow(first: Pod, { container, existing }: { container: string; existing: boolean }): Promise<void> {
     const { emit, whenRead, signal, tailLines } = this.options;
     const { uid = "", name: podName = "" } = first.metadata;
     const id = `${uid} ${container}`;

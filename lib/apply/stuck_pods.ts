@@ -1,10 +1,11 @@
 // Finds pods of a workload's new revision that will not come up by themselves.
+import { isKind, type Pod, type StatefulSet } from "../resource/api_types.ts";
 import { cached } from "../resource/collections.ts";
-import { numberField, textField } from "../resource/fields.ts";
 import { DEPLOYMENT_REVISION } from "../resource/names.ts";
 import { annotation, groupKind, type Resource } from "../resource/resource.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
 import { fatalPodProblem } from "../readiness/causes.ts";
+import { observedGeneration } from "../readiness/status.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { REPLICA_SET } from "../kube/known_types.ts";
@@ -17,8 +18,8 @@ export class StuckPods {
   constructor(readonly cluster: Cluster, readonly options: CallOptions) {}
 
   /** `known` is the last finding. It stands while that pod is not ready, since a crashing container runs now and then. */
-  async find(workload: Resource, pods: readonly Resource[], known: Stuck | undefined): Promise<Stuck | undefined> {
-    const candidates = groupKind(workload) === KIND.pod ? [workload] : pods;
+  async find(workload: Resource, pods: readonly Pod[], known: Stuck | undefined): Promise<Stuck | undefined> {
+    const candidates = isKind(workload, KIND.pod) ? [workload] : pods;
     const same = candidates.find(({ metadata }) => metadata.name === known?.pod && !metadata.deletionTimestamp);
     if (
       same && builtInReadiness(same).state !== "ready" &&
@@ -33,17 +34,19 @@ export class StuckPods {
     return undefined;
   }
 
-  async #isCurrent(pod: Resource, workload: Resource): Promise<boolean> {
+  async #isCurrent(pod: Pod, workload: Resource): Promise<boolean> {
     const { labels = {}, ownerReferences = [], namespace } = pod.metadata;
     const { uid, generation } = workload.metadata;
-    const observed = numberField(workload, "status", "observedGeneration") === generation;
+    const observed = observedGeneration(workload) === generation;
     switch (groupKind(workload)) {
       case KIND.pod:
         return true;
       case KIND.job:
         return ownerReferences.some((owner) => owner.uid === uid);
-      case KIND.statefulSet:
-        return observed && labels["controller-revision-hash"] === textField(workload, "status", "updateRevision");
+      case KIND.statefulSet: {
+        const { status }: StatefulSet = workload;
+        return observed && labels["controller-revision-hash"] === status?.updateRevision;
+      }
       case KIND.daemonSet:
         return observed &&
           labels["pod-template-generation"] === annotation(workload, "deprecated.daemonset.template.generation");

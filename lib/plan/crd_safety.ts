@@ -1,4 +1,5 @@
-import { mapField, mapsField, textField, textsField } from "../resource/fields.ts";
+import type { CustomResourceDefinition } from "../resource/api_types.ts";
+import { mapField, mapsField, textField } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
 import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
 
@@ -9,13 +10,13 @@ const UPPER_BOUNDS = ["maximum", "maxLength", "maxItems", "maxProperties"];
 const ELEMENTS = new Map([["items", "[*]"], ["additionalProperties", ".*"]]);
 
 /** The ways in which replacing a `v1` CRD could strand or invalidate the objects that are already stored. */
-export function crdUpgradeProblems(live: Resource, desired: Resource): string[] {
+export function crdUpgradeProblems(live: CustomResourceDefinition, desired: Resource): string[] {
   const problems: string[] = [];
-  const [oldScope, newScope] = [live, desired].map((crd) => textField(crd, "spec", "scope"));
+  const [oldScope, newScope] = [live.spec?.scope, textField(desired, "spec", "scope")];
   if (oldScope !== newScope) problems.push(`NoScopeChange: scope changed from "${oldScope}" to "${newScope}"`);
 
   const newSchemas = schemasOf(desired);
-  for (const version of textsField(live, "status", "storedVersions")) {
+  for (const version of live.status?.storedVersions ?? []) {
     if (!newSchemas.has(version)) problems.push(`NoStoredVersionRemoved: stored version "${version}" removed`);
   }
   for (const [version, before] of schemasOf(live)) {

@@ -1,7 +1,5 @@
 import type { Cluster } from "../kube/cluster.ts";
-import { field, mapsField, textField, textsField } from "../resource/fields.ts";
-import type { Resource } from "../resource/resource.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { AccessReview, ResourceRule, RulesReview } from "../resource/api_types.ts";
 
 export type ResourceAccess = {
   verb: string;
@@ -27,9 +25,9 @@ export function accessReviewer(cluster: Cluster, { signal }: { signal?: AbortSig
   return memoized(async (access: Access) => {
     const spec = "path" in access ? { nonResourceAttributes: access } : { resourceAttributes: access };
     const review = { apiVersion: API_VERSION, kind: "SelfSubjectAccessReview", metadata: {}, spec };
-    const { status } = await cluster.review(review, { signal });
-    const evaluationError = textField(status, "evaluationError");
-    return { allowed: field(status, "allowed") === true && !evaluationError, evaluationError };
+    const { status }: AccessReview = await cluster.review(review, { signal });
+    const evaluationError = status?.evaluationError;
+    return { allowed: status?.allowed === true && !evaluationError, evaluationError };
   });
 }
 
@@ -39,7 +37,7 @@ export function accessReviewer(cluster: Cluster, { signal }: { signal?: AbortSig
  */
 export function rulesReviewer(cluster: Cluster, options: { signal?: AbortSignal }): AskAccess {
   const askDirectly = accessReviewer(cluster, options);
-  const rulesIn = memoized((namespace: string): Promise<Resource> =>
+  const rulesIn = memoized((namespace: string): Promise<RulesReview> =>
     cluster.review(
       { apiVersion: API_VERSION, kind: "SelfSubjectRulesReview", metadata: {}, spec: { namespace } },
       options,
@@ -48,15 +46,15 @@ export function rulesReviewer(cluster: Cluster, options: { signal?: AbortSignal 
   return async (access) => {
     if ("path" in access || !access.namespace) return askDirectly(access);
     const { status } = await rulesIn(access.namespace);
-    const allowed = mapsField(status, "resourceRules").some((rule) => grants(rule, access));
-    return !allowed && field(status, "incomplete") === true ? askDirectly(access) : { allowed };
+    const allowed = status?.resourceRules?.some((rule) => grants(rule, access)) ?? false;
+    return !allowed && status?.incomplete ? askDirectly(access) : { allowed };
   };
 }
 
-function grants(rule: JsonObject, { verb, group, resource, subresource, name }: ResourceAccess): boolean {
-  const lists = (key: string, ...wanted: string[]) => textsField(rule, key).some((item) => wanted.includes(item));
+function grants(rule: ResourceRule, { verb, group, resource, subresource, name }: ResourceAccess): boolean {
+  const lists = (key: keyof ResourceRule, ...wanted: string[]) => wanted.some((item) => rule[key]?.includes(item));
   const resources = subresource ? [`${resource}/${subresource}`, `*/${subresource}`] : [resource];
-  const names = textsField(rule, "resourceNames");
+  const names = rule.resourceNames ?? [];
   return lists("verbs", "*", verb) && lists("apiGroups", "*", group) && lists("resources", "*", ...resources) &&
     (names.length === 0 || names.includes(name ?? ""));
 }

@@ -1,7 +1,7 @@
 // Orders a deploy's changes, and decides which of the server's refusals stand.
+import type { Claim } from "../resource/api_types.ts";
 import { listSome } from "../resource/collections.ts";
-import { textsField } from "../resource/fields.ts";
-import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import { describe, groupKind, keyOf } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import type { ChangeGraph, Emit } from "../plan/events.ts";
 import { type Handover, handovers } from "../plan/exclusive.ts";
@@ -78,8 +78,8 @@ async function exclusiveHandovers(
   const refOfClaim = ({ claim }: Handover) => claim && { apiVersion: "v1", kind: "PersistentVolumeClaim", ...claim };
   const refs = all.flatMap((handover) => refOfClaim(handover) ?? []);
   const claims = await lookUp(cluster, refs, { concurrency: 16, likely: true, onForbidden: () => {}, signal });
-  const isExclusive = (claim: Resource): boolean =>
-    textsField(claim, "spec", "accessModes").every((mode) => mode.startsWith("ReadWriteOnce"));
+  const isExclusive = ({ spec }: Claim): boolean =>
+    (spec?.accessModes ?? []).every((mode) => mode.startsWith("ReadWriteOnce"));
   const exclusive = new Set(claims.filter(isExclusive).map(keyOf));
   return all.filter((handover) => !handover.claim || exclusive.has(keyOf(refOfClaim(handover)!)));
 }

@@ -1,4 +1,4 @@
-import { textField } from "../resource/fields.ts";
+import { type Event, isKind, type Pod } from "../resource/api_types.ts";
 import { groupKind, refOf, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { containersOf, CRASH_LOOP, PULL_FAILURES } from "./containers.ts";
 import { podReadiness } from "./kinds/pod.ts";
@@ -9,9 +9,9 @@ import { namespaceObstacles } from "./terminating.ts";
 import { indexWarnings, type Subject, type Warning } from "./warning_events.ts";
 
 export type Evidence = {
-  pods: Resource[];
+  pods: Pod[];
   /** The namespace's Warning events. Those about other objects are passed over. */
-  events: Resource[];
+  events: Event[];
   /** Children other than Pods, such as ReplicaSets and claims. */
   related?: ResourceRef[];
 };
@@ -46,8 +46,7 @@ const FATAL_WAITS = [
 /** Why a resource is not ready now: one entry for each cause, the most widespread first. */
 export function causesOf(resource: Resource, { pods: children, events, related = [] }: Evidence): Cause[] {
   const warningsAbout = indexWarnings(events);
-  const isPod = groupKind(resource) === "/Pod";
-  const pods = (isPod ? [resource] : children).filter((pod) => !pod.metadata.deletionTimestamp);
+  const pods = (isKind(resource, "/Pod") ? [resource] : children).filter((pod) => !pod.metadata.deletionTimestamp);
   const findings: Finding[] = [];
   const add = (subject: Subject, problems: Problem[]) =>
     findings.push(...problems.map((problem) => ({ subject, problem })));
@@ -71,7 +70,7 @@ export function causesOf(resource: Resource, { pods: children, events, related =
  * A state that a Pod is unlikely to leave without a new deploy. It may still clear, so callers allow a grace. Crashes
  * in a Job's pods do not count, because the Job's `backoffLimit` says how many of those to accept.
  */
-export function fatalPodProblem(pod: Resource): { reason: string; container: string } | undefined {
+export function fatalPodProblem(pod: Pod): { reason: string; container: string } | undefined {
   if (pod.metadata.deletionTimestamp) return undefined;
   const retriedByJob = pod.metadata.ownerReferences?.some((owner) => owner.kind === "Job");
   for (const { name, restarts, waiting, terminated } of containersOf(pod)) {
@@ -102,17 +101,18 @@ function conditionProblems(resource: Resource): Problem[] {
 }
 
 /** https://github.com/kubernetes/kubernetes/issues/67250: an ordered StatefulSet never replaces a broken pod. */
-function blockedRollout(set: Resource, pod: Resource): Problem[] {
-  const wanted = textField(set, "status", "updateRevision");
+function blockedRollout(set: Resource, pod: Pod): Problem[] {
+  if (!isKind(set, "apps/StatefulSet")) return [];
+  const wanted = set.status?.updateRevision;
   const revision = pod.metadata.labels?.["controller-revision-hash"];
-  const blocks = groupKind(set) === "apps/StatefulSet" && wanted && revision && revision !== wanted &&
-    textField(set, "spec", "podManagementPolicy") !== "Parallel" && conditionOf(pod, "Ready")?.status !== "True";
+  const blocks = wanted && revision && revision !== wanted &&
+    set.spec?.podManagementPolicy !== "Parallel" && conditionOf(pod, "Ready")?.status !== "True";
   const message = "A pod of an earlier revision is not ready, and the StatefulSet waits until it is, or is deleted";
   return blocks ? [{ reason: "RolloutBlocked", message }] : [];
 }
 
 /** Events outlive their causes by an hour. What has become of the pods shows which are over. */
-function ownerWarningTest(pods: Resource[]): (subject: Subject, warning: Warning) => boolean {
+function ownerWarningTest(pods: Pod[]): (subject: Subject, warning: Warning) => boolean {
   const lastCreated = pods.reduce((last, pod) => Math.max(last, Date.parse(pod.metadata.creationTimestamp!) || 0), 0);
   const allScheduled = pods.length > 0 && pods.every(isScheduled);
   return ({ kind }, { reason, time }) => {

@@ -1,6 +1,4 @@
-import { field, mapField, mapsField, numberField, textField } from "../resource/fields.ts";
-import type { Resource } from "../resource/resource.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { ContainerStatus, Pod } from "../resource/api_types.ts";
 
 export type ContainerState = { reason: string; message: string };
 export type ContainerExit = ContainerState & { exitCode: number };
@@ -20,27 +18,26 @@ export const CRASH_LOOP = "CrashLoopBackOff";
 /** The kubelet alternates between these two for as long as a pull fails. */
 export const PULL_FAILURES = ["ErrImagePull", "ImagePullBackOff"];
 
-/** The state of each of a Pod's containers, init containers first. */
-export function containersOf(pod: Resource): Container[] {
-  return ["initContainerStatuses", "containerStatuses"].flatMap((list) => mapsField(pod, "status", list)).map(read);
+/** What the kubelet reports on each of a Pod's containers, init containers first. */
+export function containerStatuses({ status }: Pod): ContainerStatus[] {
+  return [status?.initContainerStatuses, status?.containerStatuses].flat().flatMap((each) => each ?? []);
 }
 
-function read(status: JsonObject): Container {
-  const waiting = mapField(status, "state", "waiting");
-  return {
-    name: textField(status, "name") ?? "",
-    ready: field(status, "ready") === true,
-    restarts: numberField(status, "restartCount") ?? 0,
-    waiting: waiting && readState(waiting),
-    terminated: readExit(mapField(status, "state", "terminated")),
-    lastExit: readExit(mapField(status, "lastState", "terminated")),
-  };
+export function containersOf(pod: Pod): Container[] {
+  return containerStatuses(pod).map(({ name, ready, restartCount, state, lastState }) => ({
+    name,
+    ready,
+    restarts: restartCount,
+    waiting: state?.waiting && readState(state.waiting),
+    terminated: state?.terminated && readExit(state.terminated),
+    lastExit: lastState?.terminated && readExit(lastState.terminated),
+  }));
 }
 
-function readState(state: JsonObject): ContainerState {
-  return { reason: textField(state, "reason") ?? "", message: textField(state, "message") ?? "" };
+function readState({ reason = "", message = "" }: Partial<ContainerState>): ContainerState {
+  return { reason, message };
 }
 
-function readExit(state: JsonObject | undefined): ContainerExit | undefined {
-  return state && { ...readState(state), exitCode: numberField(state, "exitCode") ?? 0 };
+function readExit(exit: Partial<ContainerExit>): ContainerExit {
+  return { ...readState(exit), exitCode: exit.exitCode ?? 0 };
 }

@@ -1,5 +1,4 @@
-import { textField } from "../resource/fields.ts";
-import type { Resource } from "../resource/resource.ts";
+import type { Pod } from "../resource/api_types.ts";
 import { type Container, containersOf, CRASH_LOOP, PULL_FAILURES } from "./containers.ts";
 import { conditionOf } from "./status.ts";
 import type { Warning } from "./warning_events.ts";
@@ -16,11 +15,11 @@ const SETUP_EVENTS = ["FailedMount", "FailedAttachVolume", "FailedMapVolume", "F
 const CONTAINER_EVENTS = ["BackOff", "Failed", "InspectFailed", "ErrImageNeverPull"];
 
 /** What now keeps a Pod from being ready. `warnings` are its own, newest first. */
-export function podProblems(pod: Resource, warnings: Warning[]): Problem[] {
+export function podProblems(pod: Pod, warnings: Warning[]): Problem[] {
   const containers = containersOf(pod);
   const states = containers.flatMap((container) => containerProblem(container, warnings) ?? []);
   const isSetUp = containers.some(({ waiting }) => !waiting || !STARTING.includes(waiting.reason));
-  const verdict = textField(pod, "status", "reason");
+  const verdict = pod.status?.reason;
 
   const stillHolds = ({ reason, container }: Warning) => {
     if (reason === "FailedScheduling" || reason === verdict) return false;
@@ -28,7 +27,7 @@ export function podProblems(pod: Resource, warnings: Warning[]): Problem[] {
     return !containers.some(({ name, ready }) => ready && name === container);
   };
   return [
-    ...verdict ? [{ reason: verdict, message: textField(pod, "status", "message") ?? "" }] : [],
+    ...verdict ? [{ reason: verdict, message: pod.status?.message ?? "" }] : [],
     ...schedulingProblems(pod, warnings),
     ...states,
     ...warnings.filter(stillHolds).map(({ reason, message, container }) => ({ reason, message, container })),
@@ -36,7 +35,7 @@ export function podProblems(pod: Resource, warnings: Warning[]): Problem[] {
 }
 
 /** The condition and the event say the same, but an account may be unable to read events. */
-function schedulingProblems(pod: Resource, warnings: Warning[]): Problem[] {
+function schedulingProblems(pod: Pod, warnings: Warning[]): Problem[] {
   const condition = conditionOf(pod, "PodScheduled");
   if (isScheduled(pod)) return [];
   const report = condition?.message ? condition : warnings.find(({ reason }) => reason === "FailedScheduling");
@@ -46,9 +45,9 @@ function schedulingProblems(pod: Resource, warnings: Warning[]): Problem[] {
   return [{ reason, message: report.message, identity: `${reason} ${report.message.replace(/\d+/g, "")}` }];
 }
 
-export function isScheduled(pod: Resource): boolean {
+export function isScheduled(pod: Pod): boolean {
   const condition = conditionOf(pod, "PodScheduled");
-  return condition ? condition.status === "True" : !!textField(pod, "spec", "nodeName");
+  return condition ? condition.status === "True" : !!pod.spec?.nodeName;
 }
 
 function containerProblem(container: Container, warnings: Warning[]): Problem | undefined {

@@ -61,9 +61,9 @@ export function allTrue(
   return READY;
 }
 
-/** A counter in `status`. Kubernetes omits those that are zero. */
-export function statusCount(resource: Resource, name: string): number {
-  return numberField(resource, "status", name) ?? 0;
+/** Kubernetes omits counters that are zero. The `tools` commands judge objects from files, where one may be anything. */
+export function count(value: number | undefined, absent = 0): number {
+  return typeof value === "number" ? value : absent;
 }
 
 export function observedGeneration(resource: Resource): number | undefined {

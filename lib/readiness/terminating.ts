@@ -1,4 +1,4 @@
-import { numberField } from "../resource/fields.ts";
+import { isKind } from "../resource/api_types.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import { jobReadiness } from "./kinds/job.ts";
 import type { Readiness } from "./readiness.ts";
@@ -21,7 +21,7 @@ export function namespaceObstacles(resource: Resource): Condition[] {
 
 /** A finished Job that its TTL removes is still judged by how it finished. */
 function isExpiredJob(resource: Resource): boolean {
-  return groupKind(resource) === "batch/Job" &&
-    numberField(resource, "spec", "ttlSecondsAfterFinished") !== undefined &&
+  return isKind(resource, "batch/Job") &&
+    resource.spec?.ttlSecondsAfterFinished !== undefined &&
     jobReadiness(resource).state !== "waiting";
 }

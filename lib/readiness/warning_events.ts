@@ -1,5 +1,4 @@
-import { textField } from "../resource/fields.ts";
-import type { Resource } from "../resource/resource.ts";
+import type { Event } from "../resource/api_types.ts";
 
 export type Warning = {
   reason: string;
@@ -14,11 +13,12 @@ export type Warning = {
 export type Subject = { kind: string; namespace: string; name: string; uid?: string };
 
 /** Indexes Warning events once, and gives those about one object, newest first. */
-export function indexWarnings(events: Resource[]): (subject: Subject) => Warning[] {
-  const bySubject = new Map<string, Resource[]>();
+export function indexWarnings(events: Event[]): (subject: Subject) => Warning[] {
+  const bySubject = new Map<string, Event[]>();
   for (const event of events) {
     if (event.type === "Normal") continue;
-    const key = ["kind", "namespace", "name"].map((part) => textField(event, "involvedObject", part) ?? "").join("/");
+    const { kind = "", namespace = "", name = "" } = event.involvedObject ?? {};
+    const key = `${kind}/${namespace}/${name}`;
     const others = bySubject.get(key);
     if (others) others.push(event);
     else bySubject.set(key, [event]);
@@ -30,14 +30,14 @@ export function indexWarnings(events: Resource[]): (subject: Subject) => Warning
       .sort((a, b) => b.time - a.time);
 }
 
-function readWarning(event: Resource): Warning {
-  const time = textField(event, "series", "lastObservedTime") ?? textField(event, "lastTimestamp") ??
-    textField(event, "eventTime") ?? event.metadata.creationTimestamp;
+function readWarning(event: Event): Warning {
+  const time = event.series?.lastObservedTime ?? event.lastTimestamp ??
+    event.eventTime ?? event.metadata.creationTimestamp;
   return {
-    reason: textField(event, "reason") ?? "Warning",
-    message: (textField(event, "message") ?? "").replace(/^\(combined from similar events\): /, "").trim(),
+    reason: event.reason ?? "Warning",
+    message: (event.message ?? "").replace(/^\(combined from similar events\): /, "").trim(),
     time: Date.parse(time ?? "") || 0,
-    container: /\{(.+)\}$/.exec(textField(event, "involvedObject", "fieldPath") ?? "")?.[1],
-    uid: textField(event, "involvedObject", "uid"),
+    container: /\{(.+)\}$/.exec(event.involvedObject?.fieldPath ?? "")?.[1],
+    uid: event.involvedObject?.uid,
   };
 }

@@ -1,17 +1,16 @@
-import { textField } from "../../resource/fields.ts";
-import type { Resource } from "../../resource/resource.ts";
+import type { DaemonSet } from "../../resource/api_types.ts";
 import type { Readiness } from "../readiness.ts";
-import { READY, statusCount, waiting, whileStale } from "../status.ts";
+import { count, READY, waiting, whileStale } from "../status.ts";
 
-export function daemonSetReadiness(set: Resource): Readiness {
+export function daemonSetReadiness(set: DaemonSet): Readiness {
   const stale = whileStale(set);
   if (stale) return stale;
 
   // With OnDelete no controller replaces the old pods, so waiting for that would never end.
-  const rolls = textField(set, "spec", "updateStrategy", "type") !== "OnDelete";
-  const outdated = statusCount(set, "desiredNumberScheduled") - statusCount(set, "updatedNumberScheduled");
+  const rolls = set.spec?.updateStrategy?.type !== "OnDelete";
+  const outdated = count(set.status?.desiredNumberScheduled) - count(set.status?.updatedNumberScheduled);
   if (rolls && outdated > 0) return waiting(`Waiting for ${outdated} updated pods to be scheduled`);
 
-  const unavailable = statusCount(set, "numberUnavailable");
+  const unavailable = count(set.status?.numberUnavailable);
   return unavailable > 0 ? waiting(`Waiting for ${unavailable} unavailable pods`) : READY;
 }

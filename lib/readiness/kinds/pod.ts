@@ -1,12 +1,11 @@
-import { textField } from "../../resource/fields.ts";
-import type { Resource } from "../../resource/resource.ts";
+import type { Pod } from "../../resource/api_types.ts";
 import { containersOf } from "../containers.ts";
 import type { Readiness } from "../readiness.ts";
 import { allTrue, conditionOf, explain, failed, READY, waiting } from "../status.ts";
 
 /** Pull errors and crash loops are only waited for here, since either may clear. See `fatalPodProblem`. */
-export function podReadiness(pod: Resource): Readiness {
-  const phase = textField(pod, "status", "phase");
+export function podReadiness(pod: Pod): Readiness {
+  const phase = pod.status?.phase;
   if (phase === "Succeeded") return READY;
   if (phase === "Failed" || phase === "Unknown") return failed(`Phase is ${phase.toLowerCase()}`);
   if (phase === "Running") return allTrue(pod, ["Initialized", "Ready", "PodScheduled"]);

@@ -1,12 +1,10 @@
-import { mapsField, textField } from "../../resource/fields.ts";
-import type { Resource } from "../../resource/resource.ts";
+import type { Service } from "../../resource/api_types.ts";
 import type { Readiness } from "../readiness.ts";
 import { READY, waiting } from "../status.ts";
 
-export function serviceReadiness(service: Resource): Readiness {
-  const type = textField(service, "spec", "type");
-  if (type === "ExternalName") return READY;
-  if (!textField(service, "spec", "clusterIP")) return waiting("ClusterIP is empty");
-  const unassigned = type === "LoadBalancer" && mapsField(service, "status", "loadBalancer", "ingress").length === 0;
+export function serviceReadiness({ spec, status }: Service): Readiness {
+  if (spec?.type === "ExternalName") return READY;
+  if (!spec?.clusterIP) return waiting("ClusterIP is empty");
+  const unassigned = spec.type === "LoadBalancer" && !status?.loadBalancer?.ingress?.length;
   return unassigned ? waiting("Load balancer ingress is empty") : READY;
 }

@@ -123,3 +123,27 @@ Deno.test("kinds are told apart by their group", () => {
   assert.equal(hasBuiltInReadiness(object("v1/Service")), true);
   assert.equal(hasBuiltInReadiness(object("serving.knative.dev/v1/Service")), false);
 });
+
+Deno.test("builtInReadiness() gives a verdict on an object from a file, whatever its shape", () => {
+  const kinds = [
+    "v1/Pod",
+    "v1/Service",
+    "batch/v1/Job",
+    "apps/v1/Deployment",
+    "apps/v1/DaemonSet",
+    "apps/v1/StatefulSet",
+  ];
+  for (const odd of [null, "text", 2n ** 60n, [null, "text", { state: { waiting: null } }], {}]) {
+    const spec = { replicas: odd, updateStrategy: odd, type: "LoadBalancer", clusterIP: odd };
+    const status = {
+      observedGeneration: 2,
+      phase: "Pending",
+      containerStatuses: odd,
+      loadBalancer: odd,
+      readyReplicas: odd,
+    };
+    for (const body of [{ spec, status }, { spec: odd, status: odd }]) {
+      for (const kind of kinds) assert.match(builtInReadiness(object(kind, body)).state, /^(ready|waiting|failed)$/);
+    }
+  }
+});
