@@ -92,6 +92,11 @@ export class HeldRecord {
     return this.#record;
   }
 
+  /** Whether the lock was taken and has not been freed. */
+  get isLocked(): boolean {
+    return this.#claim !== undefined;
+  }
+
   /** Aborts, with a `LockError`, once another run is known to have the lock. */
   get lost(): AbortSignal {
     return this.#lost.signal;
@@ -118,8 +123,9 @@ export class HeldRecord {
   /** Writes the record for the last time, without the lock. */
   async release(edit: RecordEdit): Promise<void> {
     clearInterval(this.#timer);
-    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record), { releases: true });
-    this.#claim = undefined;
+    // If this write fails, the lock is left to expire.
+    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record), { releases: true })
+      .finally(() => this.#claim = undefined);
   }
 
   /** Stops renewing, for a record that is about to be deleted. */

@@ -8,7 +8,6 @@ import { PRUNE_HINT } from "../planner/errors.ts";
 import { untilDone, type WriteScope, type Written } from "./attempts.ts";
 import { type Awaited, RUNS_TO_COMPLETION } from "./awaited.ts";
 import { ApplyError, together } from "./errors.ts";
-import { Progress } from "./progress.ts";
 import { remove } from "./removal.ts";
 import { restore } from "./restore.ts";
 import { revisit } from "./revisit.ts";
@@ -35,7 +34,6 @@ class Execution {
   /** Aborted when no further change may start and no wait is of use. */
   readonly #stop = new AbortController();
   readonly #requests = new AbortController();
-  readonly #progress: Progress;
   readonly #waiter: Waiter;
   readonly #limit;
 
@@ -60,10 +58,10 @@ class Execution {
     this.#interrupt = scope.signal;
     this.#scope = { ...scope, signal: this.#stop.signal, requestSignal: this.#requests.signal, onWarning };
     this.#limit = limiter(settings.applyConcurrency);
-    this.#progress = new Progress(emit, { total: changes.length, interval: settings.waitCheckInterval });
+    const nodes = new Map(changes.map((change, node) => [change, node]));
     this.#waiter = new Waiter(work, {
       ...this.#scope,
-      onObserved: (change, event) => this.#progress.observed(change, event),
+      onObserved: (change, event) => emit({ ...event, node: nodes.get(change)! }),
       isWriting: () => this.#writing > 0,
       onTimeout: (pending) => this.#timeOut(pending),
     });
@@ -80,6 +78,8 @@ class Execution {
     };
     if (this.#interrupt.aborted) onInterrupt();
     this.#interrupt.addEventListener("abort", onInterrupt);
+    const [total, reportInterval] = [this.#work.changes.length, this.#scope.settings.waitCheckInterval];
+    this.#scope.emit({ type: "executing", total, reportInterval });
     const roots = [...this.#unmet.keys()].filter((node) => this.#unmet[node] === 0);
     for (const node of roots) this.#unblock(node);
     this.#startUnblocked();
@@ -91,8 +91,7 @@ class Execution {
     const failures = await Promise.all(this.#failures);
     this.#interrupt.throwIfAborted();
     if (failures.length > 0) throw this.#withPruneHint(together(failures));
-    this.#progress.flush();
-    this.#scope.emit({ type: "completed", total: this.#work.changes.length });
+    this.#scope.emit({ type: "completed", total });
   }
 
   #unblock(node: number): void {
@@ -109,7 +108,7 @@ class Execution {
   #startUnblocked(): void {
     const batch = this.#stop.signal.aborted ? [] : this.#unblocked.sort((a, b) => a - b);
     this.#unblocked = [];
-    if (batch.length > 0) this.#progress.begin(batch.map((node) => this.#work.changes[node]));
+    if (batch.length > 0) this.#scope.emit({ type: "started", nodes: batch });
     this.#running += batch.length;
     for (const node of batch) {
       this.#started.add(node);
@@ -126,13 +125,15 @@ class Execution {
     const change = this.#work.changes[node];
     let object: Written;
     try {
-      object = await this.#write(change);
-      this.#progress.attempted(change, { succeeded: true });
+      object = await this.#write(change, node);
+      this.#attempted(node, { succeeded: true });
     } catch (error) {
       if (error === this.#stop.signal.reason) return;
-      this.#progress.attempted(change, {});
+      this.#attempted(node, {
+        succeeded: false,
+        stopsRun: settings.exitEarlyOnApplyError || this.#stop.signal.aborted,
+      });
       this.#fail(inContext(`${change.op} ${describe(change.ref)}`, error), settings.exitEarlyOnApplyError);
-      if (!this.#stop.signal.aborted) this.#progress.catchUp();
       return;
     }
 
@@ -149,12 +150,11 @@ class Execution {
       if (ending.vanished && change.manifest && recreates && recreations < MOST_RECREATIONS) {
         const { change: again } = await revisit(change, undefined, this.#scope);
         this.#scope.onReplanned(again);
-        object = await this.#write(again);
+        object = await this.#write(again, node);
         continue;
       }
       this.#settle(node, ending.readiness);
       if (ending.readiness.state === "ready") return;
-      this.#progress.flush();
       const podSelector = this.#waiter.surroundings.podSelector(change.selector);
       if (this.#stop.signal.aborted) return;
       return this.#fail(
@@ -164,7 +164,7 @@ class Execution {
     }
   }
 
-  async #write(change: Change): Promise<Written> {
+  async #write(change: Change, node: number): Promise<Written> {
     if (change.op === "noop") return change.live;
     const writer: Writer = change.manifest
       ? new Upsert(change, this.#scope)
@@ -175,10 +175,7 @@ class Execution {
         if (!mustFinish()) this.#stop.signal.throwIfAborted();
         return writer.attempt();
       });
-    const onRetry = (retry: string): void => {
-      this.#progress.attempted(change, { retry });
-      this.#progress.catchUp();
-    };
+    const onRetry = (retry: string): void => this.#attempted(node, { succeeded: false, retry });
     this.#writing++;
     try {
       await this.#waiter.prepare(change);
@@ -191,21 +188,19 @@ class Execution {
     }
   }
 
+  #attempted(node: number, result: { succeeded: boolean; retry?: string; stopsRun?: boolean }): void {
+    const { ref, op } = this.#work.changes[node];
+    this.#scope.emit({ type: "applied", node, ref, op, ...result });
+  }
+
   #settle(node: number, readiness: Readiness): void {
-    const change = this.#work.changes[node];
-    this.#progress.observed(change, {
-      type: "observed",
-      ref: change.ref,
-      wait: change.wait,
-      readiness,
-      children: [],
-      causes: [],
-    });
+    const { ref, wait } = this.#work.changes[node];
+    this.#scope.emit({ type: "observed", node, ref, wait, readiness, children: [], causes: [] });
     if (readiness.state === "ready") this.#release(node);
   }
 
   #timeOut(pending: Awaited[]): void {
-    this.#progress.flush();
+    this.#scope.emit({ type: "timed-out" });
     const podSelector = this.#waiter.surroundings.podSelector(pending[0].change.selector);
     this.#fail(timeoutError(pending, { ...this.#scope, podSelector }), true);
   }

@@ -26,7 +26,7 @@ const HEARTBEAT = 60_000;
 /** How long pods may stay stuck, with nothing else coming up, before the wait fails. */
 const FAIL_FAST_GRACE = 15_000;
 
-export type Observed = Extract<DeployEvent, { type: "observed" }>;
+export type Observed = Omit<Extract<DeployEvent, { type: "observed" }>, "node">;
 
 export type WaiterHooks = {
   onObserved: (change: Change, event: Observed) => void;

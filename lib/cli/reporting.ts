@@ -1,4 +1,5 @@
 import type { Emit } from "../plan/events.ts";
+import { inBatches } from "../render/batches.ts";
 import type { PlanStyle } from "../render/plan.ts";
 import { ProgressPrinter } from "../render/progress.ts";
 import { checkColumns, type Column } from "../render/table.ts";
@@ -23,12 +24,13 @@ export function eventPrinter(
     skipped = 0;
   }
   cleanups.push(() => printer.close(), reportSkipped);
+  const print = inBatches((event) => printer.print(event));
   return (event) => {
     if (event.type === "log" && line.command.writes) {
       if (host.unwritten() > LOG_BACKLOG) return void (skipped += event.text.replace(/\n$/, "").split("\n").length);
       reportSkipped();
     }
-    printer.print(event);
+    print(event);
   };
 }
 

@@ -38,10 +38,11 @@ export type PlanView = {
   graph: ChangeGraph;
 };
 
-export type Tally = { count: number; done: number; total: number };
-
 /** All that a running workflow has to say. The engine never prints. */
-export type DeployEvent =
+export type DeployEvent = Happening & { app?: AppRef; /** The server's URL. */ cluster?: string };
+
+/** `node` is the index of a change in its phase. */
+type Happening =
   | { type: "planned"; plan: PlanView }
   /** Part of the result, such as an app that does not exist or a claim that was kept. */
   | { type: "message"; text: string }
@@ -51,21 +52,26 @@ export type DeployEvent =
   | { type: "server-warning"; text: string }
   /** Another run holds the app, and this one waits. */
   | { type: "locked"; app: AppRef; holder: string; since: string }
-  | ({ type: "applying" } & Tally)
-  /** One attempt has ended, well or not. With `retry`, it will be repeated because of that error. */
-  | { type: "applied"; ref: ResourceRef; op: Op; retry?: string }
+  /** A phase of `total` changes begins. The user wants news of a wait no more often than every `reportInterval`. */
+  | { type: "executing"; total: number; reportInterval: number }
+  /** These changes begin together, since all that they wait for is ready. */
+  | { type: "started"; nodes: number[] }
+  /** One attempt has ended. With `retry` it will be repeated because of that error, and with `stopsRun` nothing will. */
+  | { type: "applied"; node: number; ref: ResourceRef; op: Op; succeeded: boolean; retry?: string; stopsRun?: boolean }
   /** The object changed after planning, and this is what is applied instead. It always has its diff. */
   | { type: "replanned"; change: ChangeView }
-  | ({ type: "waiting" } & Tally)
   /** Sent when the account of a wait changes, and once a minute while it does not. */
   | {
     type: "observed";
+    node: number;
     ref: ResourceRef;
     wait: WaitOp;
     readiness: Readiness;
     children: { ref: ResourceRef; readiness: Readiness }[];
     causes: Cause[];
   }
+  /** Nothing has finished for the whole wait timeout. */
+  | { type: "timed-out" }
   | { type: "completed"; total: number }
   | LogEvent;
 

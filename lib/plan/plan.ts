@@ -93,13 +93,19 @@ export type ManifestChange = Write | Exists | Unchanged | Refresh;
 /** One step of a plan, as plain data. `live` is the object as it was read. Nothing in it is masked. */
 export type Change = ManifestChange | Removal;
 
-/** What the executor needs, for a deploy or a delete. */
-export type ChangeSet = {
+/** Changes that run together, each as soon as those that it waits for are ready. */
+export type Phase = {
   changes: Change[];
   graph: ChangeGraph;
-  /** By `group/Kind`, the `resourceVersion` of the list that the plan was made from, for watches to go on from. */
-  listedAt: Record<string, string>;
+  /** It runs even if an earlier phase has failed. */
+  afterFailure?: boolean;
 };
+
+/** By `group/Kind`, the `resourceVersion` of the list that a plan was made from, for watches to go on from. */
+export type ListedAt = Record<string, string>;
+
+/** What the executor needs, for one phase of a deploy or a delete. */
+export type ChangeSet = Phase & { listedAt: ListedAt };
 
 /** The app record as a plan found it, to tell whether anything has deployed the app since. */
 export type RecordStamp = { uid: string; lastChange: string };
@@ -108,8 +114,11 @@ export type RecordStamp = { uid: string; lastChange: string };
 export type ClusterMark = { server: string; witnesses: (ResourceRef & { uid: string })[] };
 
 /** Everything that a deploy will do. Making one writes nothing. */
-export type Plan = ChangeSet & {
+export type Plan = {
   id: string;
+  /** They run one after another, and an object may appear in several. There are none if nothing changes. */
+  phases: Phase[];
+  listedAt: ListedAt;
   app: AppRef;
   label: AppLabel;
   /** Absent for a new app and for a `label:` app. */
@@ -133,6 +142,30 @@ export type Plan = ChangeSet & {
   /** In a saved plan, what tells its cluster from any other. */
   cluster?: ClusterMark;
 };
+
+export function changesOf({ phases }: Pick<Plan, "phases">): Change[] {
+  return phases.flatMap(({ changes }) => changes);
+}
+
+/** The phases as one graph, in which a group stands between each phase and the next. */
+export function joinPhases(phases: readonly Phase[]): Phase {
+  const changes = phases.flatMap((phase) => phase.changes);
+  const graph: ChangeGraph = { groups: [], waitsFor: changes.map(() => []) };
+  let [firstChange, earlier]: [number, number[]] = [0, []];
+  for (const [index, { changes: { length }, graph: { groups, waitsFor } }] of phases.entries()) {
+    const firstGroup = graph.waitsFor.length;
+    const renumber = (node: number): number => node < length ? firstChange + node : firstGroup + node - length;
+    graph.groups.push(...groups);
+    waitsFor.forEach((nodes, node) => {
+      graph.waitsFor[renumber(node)] = [...nodes.map(renumber), ...node < length ? earlier : []];
+    });
+    if (index === phases.length - 1) break;
+    graph.groups.push(`phase ${index + 1}`);
+    earlier = [graph.waitsFor.push([...earlier, ...Array.from({ length }, (_, node) => renumber(node))]) - 1];
+    firstChange += length;
+  }
+  return { changes, graph };
+}
 
 export function isUpsert(change: Change): change is Write | Exists {
   return change.op === "create" || change.op === "update" || change.op === "exists";

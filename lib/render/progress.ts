@@ -1,4 +1,5 @@
-import type { DeployEvent, LogEvent } from "../plan/events.ts";
+import { encodeProgress, type ProgressEvent } from "../formats/progress.ts";
+import type { LogEvent } from "../plan/events.ts";
 import { describe } from "../resource/resource.ts";
 import { appName } from "./cells.ts";
 import { clockTime } from "./clock.ts";
@@ -51,10 +52,10 @@ export class ProgressPrinter {
     this.#options = { mode, diffStyle, serverWarnings, logPrefix, containerTag, now };
   }
 
-  print(event: DeployEvent): void {
+  print(event: ProgressEvent): void {
     if (event.type === "server-warning" && !this.#options.serverWarnings) return;
     if (this.#options.mode !== "json") return this.#printText(event);
-    this.#output.echo(`${safeJson({ time: new Date(this.#options.now()).toISOString(), ...event })}\n`);
+    this.#output.echo(`${safeJson(encodeProgress(event, this.#options.now()))}\n`);
     if (event.type === "warning") this.#output.warning(event.text);
   }
 
@@ -67,7 +68,7 @@ export class ProgressPrinter {
     this.#output.footer([]);
   }
 
-  #printText(event: DeployEvent): void {
+  #printText(event: ProgressEvent): void {
     switch (event.type) {
       case "planned":
         return this.close();

@@ -1,4 +1,5 @@
-import type { DeployEvent, LogEvent, Tally } from "../plan/events.ts";
+import type { ProgressEvent, Tally } from "../formats/progress.ts";
+import type { LogEvent } from "../plan/events.ts";
 import { describeCause } from "../readiness/causes.ts";
 import type { Readiness } from "../readiness/readiness.ts";
 import { describe } from "../resource/resource.ts";
@@ -6,9 +7,9 @@ import { STATE_WORDS } from "./cells.ts";
 import type { Span } from "./colour.ts";
 
 /** The events that become lines with a time before them. */
-export type StepEvent = Extract<DeployEvent, { type: "applying" | "applied" | "waiting" | "observed" | "completed" }>;
+export type StepEvent = Extract<ProgressEvent, { type: "applying" | "applied" | "waiting" | "observed" | "completed" }>;
 
-export type Observed = Extract<DeployEvent, { type: "observed" }>;
+export type Observed = Extract<ProgressEvent, { type: "observed" }>;
 
 function section(title: string, { done, total }: Pick<Tally, "done" | "total">): Span[] {
   return [`---- ${title} [${done}/${total} done] ----`];

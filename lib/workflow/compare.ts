@@ -15,7 +15,7 @@ import type { Change } from "../plan/plan.ts";
 import { yttProgram } from "../planner/ytt_program.ts";
 import { maskerFor } from "./run.ts";
 import type { ViewOptions } from "./types.ts";
-import { viewChanges } from "./view.ts";
+import { viewPhases } from "./view.ts";
 
 export type CompareOptions = ViewOptions & {
   changeFilter?: ChangeFilter;
@@ -59,7 +59,7 @@ export async function compareManifests(
   const changes = [...upserts, ...deletions].filter((change) => passesDiffFilter(change, options));
   const masker = maskerFor(options.config ?? BUILT_IN_CONFIG, [...previous, ...next]);
   const config = { ...BUILT_IN_CONFIG, diffAgainstExistingFieldExclusionRules: [] };
-  return viewChanges([], { changes, graph: { groups: [], waitsFor: changes.map(() => []) } }, {
+  return viewPhases([], [{ changes, graph: { groups: [], waitsFor: changes.map(() => []) } }], {
     ...options,
     config,
     masker,

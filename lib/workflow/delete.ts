@@ -1,50 +1,58 @@
 import { uniqueBy } from "../resource/collections.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
-import type { AppRef, PlanView } from "../plan/events.ts";
-import { destroys } from "../plan/plan.ts";
-import { DELETE_DEFAULTS, DEPLOY_DEFAULTS } from "../plan/settings.ts";
-import { checkStrategies } from "../plan/strategies.ts";
+import type { AppRef } from "../plan/events.ts";
+import { DELETE_DEFAULTS, DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { type App, appOf, describeApp, elsewhereHint, findApp } from "../app/app.ts";
-import { cascades, checkCascades } from "../app/cascade.ts";
-import { StalePlanError } from "../app/errors.ts";
 import { whenUnlocked } from "../app/lock.ts";
-import { type DeletePlan, describeKept, planDelete } from "../planner/plan_delete.ts";
-import { carryOutDelete, type Deleting } from "./carry_out_delete.ts";
+import { describeKept, planDelete } from "../planner/plan_delete.ts";
+import { yttProgram } from "../planner/ytt_program.ts";
+import type { AppPlan } from "./change/app_plan.ts";
+import { deleteRecords } from "./change/delete_records.ts";
+import type { Outcome } from "./change/outcome.ts";
+import { runPlans } from "./change/pipeline.ts";
 import { learnRevisions } from "./inspect.ts";
-import { MOST_PLANS, Run, withDefaults } from "./run.ts";
+import { Run, withDefaults } from "./run.ts";
 import { warmUp } from "./target.ts";
-import type { DeleteOptions, RunResult } from "./types.ts";
-import { viewChanges } from "./view.ts";
+import type { DeleteOptions } from "./types.ts";
+
+type Deleting = Omit<DeleteOptions, "settings"> & { run: Run; settings: DeploySettings };
 
 /** Deletes apps, after one plan and one confirmation. An app that does not exist is no error. */
-export function deleteApps(connection: Cluster, options: DeleteOptions): Promise<RunResult> {
-  const run = new Run(connection, options);
-  const { cluster } = run;
-  const deleting = {
-    ...options,
-    run,
-    settings: { ...DEPLOY_DEFAULTS, ...withDefaults(DELETE_DEFAULTS, options.settings) },
-  };
-  return run.guard(async () => {
-    warmUp(cluster, run);
-    for (let plans = 1;; plans++) {
-      const apps = await findApps(cluster, deleting);
-      if (apps.length === 0) return { changed: false, found: false };
-      const { plan, view } = await propose(cluster, apps, deleting);
-      const result = { changed: plan.changes.length > 0, found: true };
-      if (options.preview) return result;
-      await options.confirm?.(view);
-      try {
-        await carryOutDelete(cluster, plan, { ...deleting, found: apps });
-        return result;
-      } catch (error) {
-        if (!(error instanceof StalePlanError) || options.confirm || plans === MOST_PLANS) throw error;
-        run.emit({ type: "message", text: `${error.message}, so it is planned again` });
-        await cluster.discover({ signal: run.signal, refresh: true });
-      }
-    }
-  });
+export function deleteApps(connection: Cluster, options: DeleteOptions): Promise<Outcome> {
+  const run = new Run(connection, { ...options, app: options.apps[0] });
+  const settings = { ...DEPLOY_DEFAULTS, ...withDefaults(DELETE_DEFAULTS, options.settings) };
+  return runPlans(run, () => planDeletion(run.cluster, { ...options, run, settings }), options);
+}
+
+async function planDeletion(cluster: Cluster, deleting: Deleting): Promise<AppPlan[]> {
+  const { run, settings } = deleting;
+  warmUp(cluster, run);
+  const apps = await findApps(cluster, deleting);
+  if (apps.length === 0) return [];
+  if (run.view.diffs) await learnRevisions(cluster, apps, run);
+  const { emit, signal } = run;
+  const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
+  const { changes, graph, listedAt, partial } = plan;
+  for (const { live } of changes) run.masker.learn(live);
+  const spared = partial.map(({ ref }) =>
+    `App ${describeApp(ref)} will not be fully deleted because some resources are excluded by filters`
+  );
+  return [{
+    cluster,
+    apps,
+    phases: [{ changes, graph }],
+    listedAt,
+    settings,
+    manifests: [],
+    rules: { config: BUILT_IN_CONFIG, ytt: yttProgram({}) },
+    deletesApps: partial.length === 0,
+    approved: true,
+    refused: [],
+    remarks: [...spared, ...describeKept(plan.kept)].map((text) => ({ type: "message", text })),
+    records: deleteRecords(cluster, plan, { run, apps, settings }),
+    planAgain: () => planDeletion(cluster, deleting),
+  }];
 }
 
 async function findApps(cluster: Cluster, { apps, previousApp, run, settings, preview }: Deleting): Promise<App[]> {
@@ -65,32 +73,9 @@ async function findApps(cluster: Cluster, { apps, previousApp, run, settings, pr
   for (const ref of missing) {
     emit({
       type: "message",
+      app: ref,
       text: `App ${describeApp(ref)} does not exist${await elsewhereHint(cluster, ref, { signal })}`,
     });
   }
   return uniqueBy(found.filter((app) => app !== undefined), ({ selector }) => selector);
-}
-
-async function propose(
-  cluster: Cluster,
-  apps: App[],
-  { run, settings }: Deleting,
-): Promise<{ plan: DeletePlan; view: PlanView }> {
-  if (run.view.diffs) await learnRevisions(cluster, apps, run);
-  const { emit, signal, masker } = run;
-  const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
-  const { changes } = plan;
-  for (const { live } of changes) masker.learn(live);
-  const view = viewChanges(apps.map(({ ref }) => ref), plan, { ...run.view, config: BUILT_IN_CONFIG, masker });
-  emit({ type: "planned", plan: view });
-  const spared = plan.partial.map(({ ref }) =>
-    `App ${describeApp(ref)} will not be fully deleted because some resources are excluded by filters`
-  );
-  for (const text of [...spared, ...describeKept(plan.kept)]) emit({ type: "message", text });
-
-  checkStrategies(changes);
-  const containers = changes.filter((change) => destroys(change) && cascades(change)).map(({ ref }) => ref);
-  const deletingApps = plan.partial.length === 0;
-  await checkCascades(cluster, containers, { apps, deletingApps, changes, allow: settings.allowCascade, emit, signal });
-  return { plan, view };
 }

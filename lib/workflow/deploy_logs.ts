@@ -3,7 +3,7 @@ import { messageOf } from "../resource/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, type Resource } from "../resource/resource.ts";
 import { CLUSTER_SCOPE } from "../plan/placement.ts";
-import type { Plan } from "../plan/plan.ts";
+import { changesOf, type Plan } from "../plan/plan.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { containerNames, LogFollower } from "../apply/pod_logs.ts";
 import { podSelector } from "../apply/surroundings.ts";
@@ -19,17 +19,17 @@ function chosenContainers(pod: Resource, { existing, all }: { existing: boolean;
   return containerNames(pod).filter((name) => !names?.length || names.includes(name));
 }
 
-/** Streams the logs of the pods that ask for it, from before the first write until `finish`. */
+/** Streams the logs of the pods that ask for it, from before the first write until the function that it gives is called. */
 export async function followDeployLogs(
   cluster: Cluster,
   plan: Plan,
   run: Run,
-): Promise<{ finish: () => Promise<void> }> {
+): Promise<() => Promise<void>> {
   const stop = new AbortController();
   const follower = new LogFollower(cluster, {
     selector: podSelector(
       `${plan.label.key}=${plan.label.value}`,
-      plan.changes.flatMap(({ manifest }) => manifest?.resource ?? []),
+      changesOf(plan).flatMap(({ manifest }) => manifest?.resource ?? []),
     ),
     namespaces: sortedUnique([...plan.namespaces, ...plan.found.namespaces]).filter((name) => name !== CLUSTER_SCOPE),
     choose: (pod, existing) => chosenContainers(pod, { existing, all: plan.settings.logsAll }),
@@ -39,5 +39,5 @@ export async function followDeployLogs(
   });
   await follower.pods.started;
   if (follower.pods.failure) run.warn(`Pod watching error: ${messageOf(follower.pods.failure)}`);
-  return { finish: () => follower.drain().finally(() => stop.abort()) };
+  return () => follower.drain().finally(() => stop.abort());
 }

@@ -6,7 +6,7 @@ import { claimsOf, claimsOnKey } from "../diff/claims.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { comparable, type Edit, editsBetween } from "../diff/edits.ts";
 import { managersOf } from "../diff/managers.ts";
-import type { Change, Write } from "../plan/plan.ts";
+import { type Change, changesOf, type Write } from "../plan/plan.ts";
 import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import { splitVersion } from "../plan/versions.ts";
 import type { Cluster } from "../kube/cluster.ts";
@@ -61,7 +61,7 @@ export function findDrift(
       signal,
     });
     const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker, signal };
-    const writes = plan.changes.filter((change) => change.op === "create" || change.op === "update");
+    const writes = changesOf(plan).filter((change) => change.op === "create" || change.op === "update");
     const drifts = await Promise.all(writes.map((change) => driftOf(change, viewer)));
     return drifts.filter((drift) => drift !== undefined);
   });

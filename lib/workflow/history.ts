@@ -1,22 +1,11 @@
-import { equal, type Json } from "../yaml/json.ts";
 import { InputError } from "../resource/errors.ts";
-import { keyOf } from "../resource/resource.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import type { AppRef, ChangeView } from "../plan/events.ts";
-import type { Plan } from "../plan/plan.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { requireApp, requireRecord } from "../app/app.ts";
-import { type ChangeRecord, deleteAll, listChanges } from "../app/history.ts";
+import { type ChangeRecord, deleteAll } from "../app/history.ts";
 import type { AppRecord } from "../app/record.ts";
-import {
-  listPast,
-  listRevisions,
-  loadRevision,
-  restorable,
-  type Revision,
-  type StoredRevision,
-  storeRevision,
-} from "../app/revisions.ts";
+import { listPast, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
 import { changeInfo } from "./apps.ts";
 import { compareManifests } from "./compare.ts";
 import type { HistoryEntry } from "./types.ts";
@@ -50,41 +39,6 @@ export async function trimHistory(
   await confirm?.(entries.slice(max));
   await deleteAll(cluster, doomed.flatMap(({ name, object }) => [...revisions.get(name)?.parts ?? [], object]));
   return { kept: changes.length - doomed.length, deleted: doomed.length };
-}
-
-/**
- * For a deploy that has no changes. Its manifests may still be new, as when a hand edit has been copied into them, and
- * then they replace the last change's revision. Otherwise that edit would stay drift, and a rollback would undo it.
- */
-export async function amendRevision(
-  cluster: Cluster,
-  plan: Plan,
-  { record, signal }: CallOptions & { record: AppRecord },
-): Promise<void> {
-  const { rollbackRevisions, changeFilter, labelScoping, defaultLabelScopingRules } = plan.settings;
-  const { lastChange, lastChangeName = "" } = record.spec;
-  if (rollbackRevisions === 0 || changeFilter || !lastChange.successful) return;
-  const stored = (await listRevisions(cluster, record, { signal })).get(lastChangeName);
-  if (!stored?.whole) return;
-  const old = await loadRevision(cluster, stored, { signal });
-  const given = new Set(plan.manifests.map(({ resource }) => keyOf(resource)));
-  const others = plan.partial ? old.manifests.filter(({ resource }) => !given.has(keyOf(resource))) : [];
-  const next: Revision = {
-    manifests: [...others, ...plan.manifests],
-    userConfigs: plan.partial && plan.userConfigs.length === 0 ? old.userConfigs : plan.userConfigs,
-    labelling: { labelScoping, defaultLabelScopingRules },
-  };
-  if (equal(substanceOf(old), substanceOf(next))) return;
-  const change = (await listChanges(cluster, record, { signal })).find(({ name }) => name === lastChangeName);
-  if (!change) return;
-  await deleteAll(cluster, stored.parts);
-  await storeRevision(cluster, next, { record, change });
-}
-
-/** What a revision deploys, whatever the order and the files that its manifests came in. */
-function substanceOf({ manifests, userConfigs }: Revision): Json {
-  const resources = Object.fromEntries(manifests.map(({ resource }) => [keyOf(resource), resource]));
-  return { resources, userConfigs: userConfigs as unknown as Json };
 }
 
 /** What changed from one revision to another, masked. `from` defaults to the revision before `to`, or to nothing. */

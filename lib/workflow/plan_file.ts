@@ -7,7 +7,7 @@ import { InputError } from "../resource/errors.ts";
 import { matchesAny } from "../rules/matchers.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import { prepareRegexes } from "../rules/regexes.ts";
-import type { Plan } from "../plan/plan.ts";
+import { changesOf, joinPhases, type Phase, type Plan } from "../plan/plan.ts";
 
 const FORMAT = "kapp-plan";
 const VERSION = 1;
@@ -19,9 +19,10 @@ type Header = { format: string; version: number; sha256?: string; cipher?: strin
 
 export type PlanKey = { /** Encrypts and authenticates the file. */ key?: string };
 
-export function holdsSecrets({ manifests, changes, userConfigs }: Plan): boolean {
+export function holdsSecrets(plan: Plan): boolean {
+  const { manifests, userConfigs } = plan;
   const { diffMaskRules } = mergeConfigs(userConfigs);
-  return [...manifests.map(({ resource }) => resource), ...changes.flatMap(({ live }) => live ?? [])]
+  return [...manifests.map(({ resource }) => resource), ...changesOf(plan).flatMap(({ live }) => live ?? [])]
     .some((resource) => diffMaskRules.some((rule) => matchesAny(rule.resourceMatchers, resource)));
 }
 
@@ -43,7 +44,7 @@ export async function encodePlan(plan: Plan, { key }: PlanKey = {}): Promise<Uin
       hint: "Set KAPP_PLAN_KEY to encrypt the plan.",
     });
   }
-  const payload = gzipSync(stringifyJson(plan));
+  const payload = gzipSync(stringifyJson({ ...plan, phases: undefined, ...joinPhases(plan.phases) }));
   if (!key) return Buffer.concat([line({ sha256: checksum(payload) }), payload]);
 
   const [salt, nonce] = [randomBytes(16).toString("hex"), randomBytes(12).toString("hex")];
@@ -72,9 +73,13 @@ export async function decodePlan(bytes: Uint8Array, { key }: PlanKey = {}): Prom
       decipher.setAAD(line).setAuthTag(payload.subarray(-TAG_BYTES));
       payload = Buffer.concat([decipher.update(payload.subarray(0, -TAG_BYTES)), decipher.final()]);
     }
-    const plan = parseJson(gunzipSync(payload, { maxOutputLength: LARGEST_PLAN }).toString()) as unknown as Plan;
+    const { changes, graph, ...plan } = parseJson(
+      gunzipSync(payload, { maxOutputLength: LARGEST_PLAN }).toString(),
+    ) as unknown as Plan & Phase;
     await prepareRegexes(plan.userConfigs);
-    if (plan.graph.waitsFor.length >= plan.changes.length && plan.app.name && plan.cluster) return plan;
+    if (graph.waitsFor.length >= changes.length && plan.app.name && plan.cluster) {
+      return { ...plan, phases: [{ changes, graph }] };
+    }
   } catch {
     // Whatever went wrong, the file is not what was written.
   }

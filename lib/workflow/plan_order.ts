@@ -7,7 +7,7 @@ import type { Cluster } from "../kube/cluster.ts";
 import { readingApp } from "./inspect.ts";
 import { latestRevision, snapshot } from "./snapshot.ts";
 import type { ReadOptions } from "./types.ts";
-import { viewChanges } from "./view.ts";
+import { viewPhases } from "./view.ts";
 
 /** The order in which a deployed app would be installed afresh. */
 export function planOrder(connection: Cluster, options: ReadOptions): Promise<PlanView> {
@@ -33,7 +33,7 @@ export function planOrder(connection: Cluster, options: ReadOptions): Promise<Pl
         desired: manifest.resource,
       }
     ));
-    return viewChanges([app.ref], { changes, graph: orderChanges(changes, { config }).graph }, {
+    return viewPhases([app.ref], [{ changes, graph: orderChanges(changes, { config }).graph }], {
       config,
       masker: run.masker,
     });

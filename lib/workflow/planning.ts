@@ -1,26 +1,25 @@
-// The steps from manifests to a plan that has been shown and found sound.
+// From manifests to a plan that the pipeline can take. Deploys, rollbacks and saved plans share these steps.
 import { inBackground } from "../resource/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
+import { groupKind } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { mergeConfigs, splitConfig } from "../rules/parse_config.ts";
 import { checkRegexes, prepareRegexes } from "../rules/regexes.ts";
 import type { DiffContext } from "../diff/context.ts";
-import type { PlanView } from "../plan/events.ts";
-import { checkAllowed } from "../plan/placement.ts";
-import { destroys, type Plan } from "../plan/plan.ts";
+import type { AppRef } from "../plan/events.ts";
+import { KIND } from "../plan/kinds.ts";
+import type { Change, Plan } from "../plan/plan.ts";
 import type { DeploySettings } from "../plan/settings.ts";
-import { checkStrategies } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
-import { cascades, checkCascades } from "../app/cascade.ts";
-import { describeRefusal, type Refused, validationError } from "../planner/errors.ts";
 import { checkInput } from "../planner/input.ts";
 import type { Target } from "../planner/live_state.ts";
 import { planDeploy, type Planned, type PlanRequest } from "../planner/plan_deploy.ts";
 import { requireYtt, yttProgram } from "../planner/ytt_program.ts";
+import type { AppPlan } from "./change/app_plan.ts";
+import { type Deploying, deployRecords } from "./change/deploy_records.ts";
 import type { Run } from "./run.ts";
 import { checkNewRecord } from "./target.ts";
 import type { DeployOptions } from "./types.ts";
-import { viewChanges } from "./view.ts";
 
 export type Input = DiffContext & { manifests: Manifest[]; userConfigs: Config[] };
 
@@ -48,55 +47,62 @@ export async function readInput({ manifests, env }: DeployOptions, run: Run): Pr
   return { ...input, manifests: checkInput(input.manifests) };
 }
 
-export type Proposal = Planned & { view: PlanView };
-
-export type ProposalOptions = Pick<PlanRequest, "purpose" | "restoring"> & {
+export type PlanningOptions = Pick<PlanRequest, "purpose" | "restoring"> & {
   run: Run;
   input: Input;
   settings: DeploySettings;
-  /** Called once the plan has been emitted. */
-  onPlanned?: () => void;
 };
 
-/** Plans, emits the plan, and throws if it must not be applied. */
-export async function propose(cluster: Cluster, target: Target, options: ProposalOptions): Promise<Proposal> {
+/** Reads and asks the cluster, and writes nothing. */
+export async function planManifests(cluster: Cluster, target: Target, options: PlanningOptions): Promise<Planned> {
   const { run, input, settings, purpose, restoring } = options;
   const { signal, emit } = run;
   const recordChecked = inBackground(
     checkNewRecord(cluster, target, { run, settings, manifests: input.manifests, waits: purpose === "deploy" }),
   );
   const onRead: PlanRequest["onRead"] = (live) => run.masker.learn(live);
-  const planned = await planDeploy(cluster, { ...input, target, settings, purpose, restoring, signal, emit, onRead })
+  return await planDeploy(cluster, { ...input, target, settings, purpose, restoring, signal, emit, onRead })
     .finally(() => recordChecked);
-  const { plan } = planned;
-  const view = viewChanges([plan.app], plan, { ...run.view, config: input.config, masker: run.masker });
-  emit({ type: "planned", plan: view });
-  options.onPlanned?.();
-
-  checkAllowed(plan.manifests, { ...settings, namespace: plan.settings.namespace! });
-  checkStrategies(plan.changes);
-  await vet(cluster, planned, { run, applies: purpose === "deploy" });
-  return { ...planned, view };
 }
 
-/** Stops a plan that the server would refuse, or that would destroy what is not its own. */
-export async function vet(
+export function appPlanOf(
   cluster: Cluster,
-  { plan, target, refused }: { plan: Plan; target: Target; refused: readonly Refused[] },
-  { run, applies }: { run: Run; applies: boolean },
-): Promise<void> {
-  const { changes, settings } = plan;
-  if (refused.length > 0 && (settings.exitEarlyOnApplyError || !applies)) {
-    throw validationError(refused, { prunesPending: settings.pruneOrder === "last" && changes.some(destroys) });
-  }
-  for (const item of refused) run.warn(`Going ahead although ${describeRefusal(item)}`);
-  const containers = changes.filter((change) => cascades(change) && (destroys(change) || change.replace));
-  await checkCascades(cluster, containers.map(({ ref }) => ref), {
+  { plan: planned, target, refused }: Planned,
+  options: Omit<Deploying, "target">,
+): AppPlan {
+  const { run, input } = options;
+  const plan = target.isNew ? adoptingHomeNamespace(planned) : planned;
+  return {
+    ...plan,
+    cluster,
     apps: [target],
-    deletingApps: false,
-    changes,
-    allow: settings.allowCascade,
-    emit: run.emit,
-    signal: run.signal,
-  });
+    rules: input,
+    deletesApps: false,
+    approved: false,
+    refused,
+    remarks: [],
+    records: deployRecords(cluster, plan, { ...options, target }),
+    followLogs: plan.wantsLogs
+      ? async () => await (await import("./deploy_logs.ts")).followDeployLogs(cluster, plan, run)
+      : undefined,
+  };
+}
+
+/** The Namespace that is to hold a new app's record has to exist before the record does. */
+function adoptingHomeNamespace(plan: Plan): Plan {
+  const marked = (change: Change): Change =>
+    change.op === "create" && groupKind(change.ref) === KIND.namespace && change.ref.name === plan.app.namespace
+      ? { ...change, adopts: true }
+      : change;
+  return { ...plan, phases: plan.phases.map((phase) => ({ ...phase, changes: phase.changes.map(marked) })) };
+}
+
+/** The automatic rollback of an app, if the settings ask for one. */
+export function rollbackOnFailure(
+  { app, settings, env }: { app: AppRef; settings: DeploySettings; env?: Env },
+): AppPlan["planRollback"] {
+  if (!settings.rollbackOnFailure) return undefined;
+  const whole = { ...settings, filter: undefined, changeFilter: undefined };
+  return async (run, failed) =>
+    await (await import("./rollback.ts")).planRollback(run, { app, env, settings: whole, automatic: { failed } });
 }

@@ -5,7 +5,7 @@ import { sortedUnique } from "../resource/collections.ts";
 import { keyOf } from "../resource/resource.ts";
 import { generatedName } from "../plan/generated_name.ts";
 import { CLUSTER_SCOPE } from "../plan/placement.ts";
-import { describeChanges, type Plan } from "../plan/plan.ts";
+import { changesOf, describeChanges, type Plan } from "../plan/plan.ts";
 import { currentFootprint, knownNamespaces, withFootprint } from "../app/footprint.ts";
 import type { RecordEdit } from "../app/held_record.ts";
 import { changePrefix } from "../app/history.ts";
@@ -21,7 +21,7 @@ export function beginning(plan: Plan, startedAt: string): RecordEdit {
   const lastChange = {
     startedAt,
     finishedAt: NEVER,
-    description: describeChanges(plan.changes),
+    description: describeChanges(changesOf(plan)),
     namespaces: plan.namespaces,
   };
   let lastChangeName: string | undefined;

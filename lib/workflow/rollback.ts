@@ -1,5 +1,5 @@
 import { listSome } from "../resource/collections.ts";
-import { InputError, KappError } from "../resource/errors.ts";
+import { InputError } from "../resource/errors.ts";
 import { field } from "../resource/fields.ts";
 import { describe, groupKind, type Resource } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
@@ -8,13 +8,18 @@ import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
 import { mayReplace } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp, requireRecord } from "../app/app.ts";
+import type { ChangeRecord } from "../app/history.ts";
 import type { AppRecord } from "../app/record.ts";
 import { listPast, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
-import { converge } from "./converge.ts";
-import { inputOf } from "./planning.ts";
+import type { Target } from "../planner/live_state.ts";
+import type { AppPlan } from "./change/app_plan.ts";
+import { overtaken } from "./change/hold_records.ts";
+import type { Outcome } from "./change/outcome.ts";
+import { runPlans } from "./change/pipeline.ts";
+import { appPlanOf, inputOf, planManifests } from "./planning.ts";
 import { Run, withDefaults } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
-import type { RollbackOptions, RunResult } from "./types.ts";
+import type { RollbackOptions } from "./types.ts";
 
 const HOLDS_DATA: readonly string[] = [KIND.claim, KIND.volume, KIND.crd, KIND.namespace];
 
@@ -29,31 +34,62 @@ const AS_STORED = {
   allowEmpty: true,
 };
 
-export type AutomaticRollback = {
-  /** Undoes only a failure. A deploy that was waiting for the lock may have succeeded since, and must stand. */
-  afterFailure?: boolean;
-};
-
 /** Deploys an earlier revision of an app, with the Config that it had. */
-export function rollback(connection: Cluster, options: RollbackOptions & AutomaticRollback): Promise<RunResult> {
+export function rollback(connection: Cluster, options: RollbackOptions): Promise<Outcome> {
   const run = new Run(connection, options);
-  const { cluster, signal } = run;
-  return run.guard(async () => {
-    warmUp(cluster, run);
-    const given = { ...withDefaults(DEPLOY_DEFAULTS, options.settings), ...AS_STORED };
-    await requireRecord(cluster, options.app, { signal });
-    const target = await openTarget(cluster, options.app, { run, settings: given, waits: !options.preview });
-    const record = target.record ?? await requireRecord(cluster, options.app, { signal });
-    if (options.afterFailure && record.spec.lastChange.successful !== false) throw overtaken(record);
-    const stored = await chooseRevision(cluster, record, { to: options.to, signal });
-    const revision = await loadRevision(cluster, stored, { signal });
-    run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
+  return runPlans(run, () => planRollback(run, options), options);
+}
 
-    const spared = { jobs: new Set<string>(), data: new Set<string>(), sizes: new Set<string>() };
-    const permits = (change: Change): boolean => {
+/** An `automatic` rollback already holds the lock. `failed` names the change that it undoes. */
+export async function planRollback(
+  run: Run,
+  options: RollbackOptions & { automatic?: { failed?: string } },
+): Promise<AppPlan[]> {
+  const { cluster, signal } = run;
+  const { app, to, preview, automatic, env } = options;
+  warmUp(cluster, run);
+  const given = { ...withDefaults(DEPLOY_DEFAULTS, options.settings), ...AS_STORED };
+  const open = (): Promise<Target> => openTarget(cluster, app, { run, settings: given, waits: !preview && !automatic });
+  await requireRecord(cluster, app, { signal });
+  const opened = await open();
+  const record = opened.record ?? await requireRecord(cluster, app, { signal });
+  const past = await listPast(cluster, record, { signal });
+  if (automatic && isOvertaken(record, { ...automatic, ...past })) throw overtaken(record);
+  const stored = chooseRevision(record, { to, ...past });
+  const revision = await loadRevision(cluster, stored, { signal });
+  run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
+  const input = inputOf(revision, { run, env });
+  const settings = { ...given, ...revision.labelling };
+
+  async function plan(target: Target): Promise<AppPlan[]> {
+    const { permits, warnings } = sparing(options);
+    const purpose = preview ? "preview" : "deploy";
+    const planned = await planManifests(cluster, target, { run, input, settings, purpose, restoring: { permits } });
+    return [{
+      ...appPlanOf(cluster, planned, { run, input }),
+      remarks: warnings().map((text) => ({ type: "warning", text })),
+      planAgain: automatic ? undefined : async () => await plan(await open()),
+    }];
+  }
+  return await plan(opened);
+}
+
+/** Under `--lock=false` another deploy may have begun since the failed one. Unless it has failed too, it must stand. */
+function isOvertaken({ spec }: AppRecord, { failed, changes }: { failed?: string; changes: ChangeRecord[] }): boolean {
+  const last = changes.find(({ name }) => name === spec.lastChangeName)?.spec ?? spec.lastChange;
+  return spec.lastChangeName !== failed && last.successful !== false;
+}
+
+/** Which changes a rollback may make, and the warnings about those that it has been asked about and left out. */
+function sparing(
+  { rerunJobs, deleteData }: RollbackOptions,
+): { permits: (change: Change) => boolean; warnings: () => string[] } {
+  const spared = { jobs: new Set<string>(), sizes: new Set<string>(), data: new Set<string>() };
+  return {
+    permits(change) {
       const kind = groupKind(change.ref);
-      const runsJob = kind === KIND.job && change.manifest !== undefined && !options.rerunJobs;
-      const losesData = HOLDS_DATA.includes(kind) && mayDestroy(change) && !options.deleteData;
+      const runsJob = kind === KIND.job && change.manifest !== undefined && !rerunJobs;
+      const losesData = HOLDS_DATA.includes(kind) && mayDestroy(change) && !deleteData;
       // The server refuses to shrink a claim, and that must not hold up the rest.
       const shrinks = kind === KIND.claim && change.op === "update" && !mayDestroy(change) &&
         sizeOf(change.live) !== sizeOf(change.desired);
@@ -61,29 +97,18 @@ export function rollback(connection: Cluster, options: RollbackOptions & Automat
       if (runsJob && change.op !== "noop") spared.jobs.add(describe(change.ref));
       if (losesData) spared.data.add(describe(change.ref));
       return !runsJob && !losesData && !shrinks;
-    };
-    let plans = 0;
-    const onPlanned = (): void => {
-      // A second plan is made only because another run has changed the app.
-      if (options.afterFailure && ++plans > 1) throw overtaken(record);
-      if (spared.jobs.size > 0) run.warn(`Not run again without --rerun-jobs: ${listSome([...spared.jobs])}`);
-      if (spared.sizes.size > 0) {
-        run.warn(`Left as they are, since their size has changed: ${listSome([...spared.sizes])}`);
-      }
-      if (spared.data.size > 0) run.warn(`Not deleted without --delete-data: ${listSome([...spared.data])}`);
-    };
-    const input = inputOf(revision, { run, env: options.env });
-    const settings = { ...given, ...revision.labelling };
-    return converge(cluster, target, { ...options, run, input, settings, restoring: { permits }, onPlanned });
-  });
+    },
+    warnings: () =>
+      Object.entries({
+        "Not run again without --rerun-jobs": spared.jobs,
+        "Left as they are, since their size has changed": spared.sizes,
+        "Not deleted without --delete-data": spared.data,
+      }).flatMap(([reason, names]) => names.size > 0 ? `${reason}: ${listSome([...names])}` : []),
+  };
 }
 
 function sizeOf(claim: Resource | undefined): string {
   return String(field(claim, "spec", "resources", "requests", "storage"));
-}
-
-function overtaken({ app }: AppRecord): KappError {
-  return new KappError(`Another run has changed app ${describeApp(app)} since the failure, so it was left as it is`);
 }
 
 /** An update that is allowed to replace its object is safe only once the server has accepted it in place. */
@@ -93,13 +118,10 @@ function mayDestroy(change: Change): boolean {
 }
 
 /** Without `to`, it never passes over a successful deploy that has no revision, since that would undo more than asked. */
-async function chooseRevision(
-  cluster: Cluster,
+function chooseRevision(
   record: AppRecord,
-  options: { to?: string; signal: AbortSignal },
-): Promise<StoredRevision> {
-  const { to, signal } = options;
-  const { changes, revisions } = await listPast(cluster, record, { signal });
+  { to, changes, revisions }: { to?: string; changes: ChangeRecord[]; revisions: Map<string, StoredRevision> },
+): StoredRevision {
   const wanted = changes.find(({ name, spec }) =>
     to ? name === to : spec.successful && name !== record.spec.lastChangeName
   );

@@ -5,18 +5,18 @@ import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import type { Config } from "../rules/config.ts";
 import { Masker } from "../diff/mask.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
-import type { DeployEvent, Emit } from "../plan/events.ts";
+import type { AppRef, DeployEvent, Emit } from "../plan/events.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { ApiError } from "../kube/errors.ts";
 import type { ViewOptions } from "./types.ts";
 
-/** How often an unattended run plans again because other runs got to the app first. */
-export const MOST_PLANS = 20;
-
-/** How a run that gave no name appears to those who wait for its lock. */
-export const ANONYMOUS_HOLDER = "another run";
-
-export type RunSetup = { onEvent?: Emit; signal?: AbortSignal; view?: ViewOptions };
+export type RunSetup = {
+  /** The app that events are about, unless they name another. */
+  app?: AppRef;
+  onEvent?: Emit;
+  signal?: AbortSignal;
+  view?: ViewOptions;
+};
 
 export class Run {
   masker = new Masker(BUILT_IN_CONFIG);
@@ -27,9 +27,9 @@ export class Run {
   readonly #onEvent?: Emit;
   readonly #warned = new Set<string>();
 
-  constructor(connection: Cluster, { onEvent, signal, view = {} }: RunSetup) {
+  constructor(connection: Cluster, { app, onEvent, signal, view = {} }: RunSetup) {
     this.cluster = connection.fresh();
-    this.#onEvent = onEvent;
+    this.#onEvent = onEvent && ((event) => onEvent({ app, cluster: connection.server, ...event }));
     this.signal = signal ?? new AbortController().signal;
     this.view = view;
   }
@@ -46,6 +46,11 @@ export class Run {
     }
     this.#onEvent?.(this.#masked(event));
   };
+
+  /** For events about one of the run's several apps. */
+  emitterFor({ server }: Cluster, app: AppRef): Emit {
+    return (event) => this.emit({ app, cluster: server, ...event });
+  }
 
   readonly warn = (text: string): void => this.emit({ type: "warning", text });
 
@@ -65,24 +70,27 @@ export class Run {
     }));
   }
 
-  /** Runs a workflow, masking the error that it throws and that error's causes. */
+  /** Runs a workflow, masking the error that it throws. */
   async guard<T>(workflow: () => Promise<T>): Promise<T> {
     try {
       return await workflow();
-    } catch (thrown) {
-      for (let error = thrown; error instanceof Error; error = error.cause) {
-        const hide = (key: "message" | "stack"): void => {
-          const value = this.text(error[key] ?? "");
-          if (value !== (error[key] ?? "")) {
-            Object.defineProperty(error, key, { value, configurable: true, writable: true });
-          }
-        };
-        hide("message");
-        hide("stack");
-        if (error instanceof KappError && error.hint) error.hint = this.text(error.hint);
-        if (error instanceof ApiError) error.causes.forEach((cause) => cause.message = this.text(cause.message));
+    } catch (error) {
+      this.maskError(error);
+      throw error;
+    }
+  }
+
+  /** Hides secret values in an error and its causes, in place. */
+  maskError(thrown: unknown): void {
+    for (let error = thrown; error instanceof Error; error = error.cause) {
+      for (const key of ["message", "stack"] as const) {
+        const value = this.text(error[key] ?? "");
+        if (value !== (error[key] ?? "")) {
+          Object.defineProperty(error, key, { value, configurable: true, writable: true });
+        }
       }
-      throw thrown;
+      if (error instanceof KappError && error.hint) error.hint = this.text(error.hint);
+      if (error instanceof ApiError) error.causes.forEach((cause) => cause.message = this.text(cause.message));
     }
   }
 

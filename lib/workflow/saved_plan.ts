@@ -4,7 +4,7 @@ import { dashList } from "../resource/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, groupKind, keyOf } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
-import type { Change, Plan } from "../plan/plan.ts";
+import type { Change, Phase, Plan } from "../plan/plan.ts";
 import { definedKind } from "../plan/refusals.ts";
 import { DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
 import { mayReplace } from "../plan/strategies.ts";
@@ -13,33 +13,38 @@ import { describeApp } from "../app/app.ts";
 import { StalePlanError } from "../app/errors.ts";
 import { currentFootprint } from "../app/footprint.ts";
 import { stampOf } from "../app/record.ts";
+import type { Refused } from "../planner/errors.ts";
 import type { Target } from "../planner/live_state.ts";
 import { lookUp } from "../planner/lookup.ts";
 import { type Pending, settle } from "../planner/settle.ts";
 import { revisit, stillStands } from "../apply/revisit.ts";
-import { claimFor } from "./apply_scope.ts";
-import { carryOut, tidyUp } from "./carry_out.ts";
+import type { AppPlan } from "./change/app_plan.ts";
+import { ownershipCheck } from "./change/execute_phases.ts";
+import { orThrow, type Outcome } from "./change/outcome.ts";
+import { runPlans } from "./change/pipeline.ts";
 import { checkCluster, markCluster } from "./cluster_mark.ts";
-import { preflight } from "./converge.ts";
-import { type Input, inputOf, propose, readInput, vet } from "./planning.ts";
+import { appPlanOf, type Input, inputOf, planManifests, readInput, rollbackOnFailure } from "./planning.ts";
 import { Run, withDefaults } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
-import type { DeployOptions, RunOptions, RunResult } from "./types.ts";
-import { viewChanges } from "./view.ts";
+import type { DeployOptions, RunOptions } from "./types.ts";
 
-/** Plans a deploy and writes nothing. Read-only rights are enough. */
-export function makePlan(connection: Cluster, options: DeployOptions): Promise<Plan> {
+/** Plans and reviews a deploy, and writes nothing. Read-only rights are enough. Throws if the review refuses it. */
+export async function makePlan(connection: Cluster, options: DeployOptions): Promise<Plan> {
   const run = new Run(connection, options);
   const { cluster } = run;
   const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
-  return run.guard(async () => {
+  let saved!: Plan;
+  const plan = async (): Promise<AppPlan[]> => {
     const target = await openTarget(cluster, options.app, { run, settings, waits: false });
     warmUp(cluster, run);
     const mark = inBackground(markCluster(cluster, target.ref, run));
     const input = await readInput(options, run);
-    const { plan } = await propose(cluster, target, { run, input, settings, purpose: "save" });
-    return { ...plan, cluster: await mark };
-  });
+    const planned = await planManifests(cluster, target, { run, input, settings, purpose: "save" });
+    saved = { ...planned.plan, cluster: await mark };
+    return [appPlanOf(cluster, planned, { run, input, onRecord: options.onRecord })];
+  };
+  orThrow(await runPlans(run, plan, { preview: true }));
+  return saved;
 }
 
 export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
@@ -53,41 +58,37 @@ export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
  * that something else has deployed since, and objects whose approved edits no longer stand. It can be run again after
  * a failure.
  */
-export function applyPlan(connection: Cluster, options: ApplyPlanOptions): Promise<RunResult> {
-  const run = new Run(connection, options);
-  const { cluster } = run;
+export function applyPlan(connection: Cluster, options: ApplyPlanOptions): Promise<Outcome> {
+  const run = new Run(connection, { ...options, app: options.plan.app });
+  return runPlans(run, () => planFromFile(run, options), options);
+}
+
+export async function planFromFile(run: Run, { env, onRecord, ...options }: ApplyPlanOptions): Promise<AppPlan[]> {
+  const { cluster, signal, emit } = run;
   const settings = withDefaults(withDefaults(DEPLOY_DEFAULTS, options.plan.settings), options.settings);
   const saved = { ...options.plan, settings };
-  return run.guard(async () => {
-    warmUp(cluster, run);
-    const input = inputOf(saved, { run, env: options.env });
-    if (saved.cluster) await checkCluster(cluster, saved.cluster, run);
-    const { target, tried } = await openPlanned(cluster, saved, run);
-    if (tried && target.record!.spec.lastChange.successful) {
-      run.emit({ type: "message", text: `This plan has already been applied to app ${describeApp(target.ref)}` });
-      return { changed: false, found: true };
-    }
+  warmUp(cluster, run);
+  const input = inputOf(saved, { run, env });
+  if (saved.cluster) await checkCluster(cluster, saved.cluster, run);
+  const { target, tried } = await openPlanned(cluster, saved, run);
+  if (tried && target.record!.spec.lastChange.successful) {
+    emit({ type: "message", text: `This plan has already been applied to app ${describeApp(target.ref)}` });
+    return [];
+  }
 
-    const assessments = await reassess(cluster, saved, { run, input, target, tried });
-    const { changes, graph, refused } = await settle(cluster, assessments, {
-      ...input,
-      signal: run.signal,
-      emit: run.emit,
-      app: target,
-      settings,
-    });
-    const plan = { ...saved, changes, graph, listedAt: {}, refreshes: [] };
-    run.emit({
-      type: "planned",
-      plan: viewChanges([plan.app], plan, { ...run.view, config: input.config, masker: run.masker }),
-    });
-    await vet(cluster, { plan, target, refused }, { run, applies: true });
-    const changed = changes.length > 0;
-    if (options.preview) return { changed, found: true };
-    if (changed) await preflight(cluster, plan, { input, run });
-    await (changed ? carryOut : tidyUp)(cluster, plan, { ...options, run, input, target, approved: true });
-    return { changed, found: true };
-  });
+  const [phases, refused]: [Phase[], Refused[]] = [[], []];
+  for (const phase of saved.phases.filter(({ changes }) => changes.length > 0)) {
+    const assessments = await reassess(cluster, { ...phase, settings }, { run, input, target, tried });
+    const settled = await settle(cluster, assessments, { ...input, signal, emit, app: target, settings });
+    phases.push({ ...phase, changes: settled.changes, graph: settled.graph });
+    refused.push(...settled.refused);
+  }
+  const plan = { ...saved, phases, listedAt: {}, refreshes: [] };
+  return [{
+    ...appPlanOf(cluster, { plan, target, refused }, { run, input, onRecord }),
+    approved: true,
+    planRollback: rollbackOnFailure({ app: plan.app, settings, env }),
+  }];
 }
 
 /** The plan's app, and whether this very plan was the last thing to change it. */
@@ -108,7 +109,7 @@ async function openPlanned(cluster: Cluster, plan: Plan, run: Run): Promise<{ ta
 /** Each change against a fresh read of its object, validated with this account's rights. */
 async function reassess(
   cluster: Cluster,
-  { changes, settings }: Plan,
+  { changes, settings }: Phase & Pick<Plan, "settings">,
   { run, input, target, tried }: { run: Run; input: Input; target: Target; tried: boolean },
 ): Promise<Pending[]> {
   const { signal, emit } = run;
@@ -126,7 +127,7 @@ async function reassess(
     settings,
     signal,
     emit,
-    claim: claimFor(cluster, { apps: [target], settings, run }),
+    claim: ownershipCheck({ cluster, apps: [target], settings }, run),
     revalidate: true,
     changingKinds: new Set(changes.flatMap((change) => change.op === "noop" ? [] : definedKind(change) ?? [])),
     newNamespaces,

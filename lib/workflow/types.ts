@@ -2,7 +2,7 @@ import type { ResourceFilter } from "../resource/filter.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
-import type { AppRef, Emit, PlanView } from "../plan/events.ts";
+import type { AppRef, Emit } from "../plan/events.ts";
 import type { DeleteSettings, DeploySettings, SearchSettings } from "../plan/settings.ts";
 
 /** What a plan's view holds beyond its table. */
@@ -27,7 +27,7 @@ export type RunOptions = {
    * Asked after the plan is shown; throwing stops the run. With it, only what it approved is applied. Without it the
    * run is unattended, and an object that changed meanwhile is planned again.
    */
-  confirm?: (plan: PlanView) => Promise<void>;
+  confirm?: () => Promise<void>;
   /** Who is running, as others are told while this run holds the lock. */
   holder?: string;
   /** The environment in which `ytt` is looked for and run. */
@@ -58,13 +58,6 @@ export type RollbackOptions = RunOptions & {
   /** Lets the rollback delete claims, CRDs and Namespaces. */
   deleteData?: boolean;
   settings?: Partial<DeploySettings>;
-};
-
-export type RunResult = {
-  /** Whether the plan had any change. */
-  changed: boolean;
-  /** False when a delete found no app at all. */
-  found: boolean;
 };
 
 /** What every workflow that only reads an app takes. */

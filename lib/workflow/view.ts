@@ -12,7 +12,7 @@ import type { AppRef, ChangeView, PlanView } from "../plan/events.ts";
 import { ANNOTATION_BUDGET } from "../plan/history_annotations.ts";
 import { isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
-import type { Change, ChangeSet, Plan } from "../plan/plan.ts";
+import { type Change, changesOf, joinPhases, type Phase, type Plan } from "../plan/plan.ts";
 import { maskerFor } from "./run.ts";
 import type { ViewOptions } from "./types.ts";
 
@@ -22,14 +22,15 @@ export type Viewer = ViewOptions & { config: Config; masker: Masker };
 export function viewPlan(plan: Plan, options: ViewOptions): PlanView {
   const config = mergeConfigs(plan.userConfigs);
   const masker = maskerFor(config, plan.manifests);
-  for (const change of plan.changes) {
+  for (const change of changesOf(plan)) {
     const live = change.op === "create" ? change.supersedes : change.live;
     if (live) masker.learn(live);
   }
-  return viewChanges([plan.app], plan, { ...options, config, masker });
+  return viewPhases([plan.app], plan.phases, { ...options, config, masker });
 }
 
-export function viewChanges(apps: AppRef[], { changes, graph }: Omit<ChangeSet, "listedAt">, viewer: Viewer): PlanView {
+export function viewPhases(apps: AppRef[], phases: readonly Phase[], viewer: Viewer): PlanView {
+  const { changes, graph } = joinPhases(phases);
   return { apps, changes: changes.map((change) => viewChange(change, viewer)), graph };
 }
 

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { connect } from "../../lib/kube/connect.ts";
 import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
+import { orThrow } from "../../lib/workflow/change/outcome.ts";
 import { deleteApps } from "../../lib/workflow/delete.ts";
 import { deploy } from "../../lib/workflow/deploy.ts";
 import { lastLines, launch } from "../harness/command.ts";
@@ -67,9 +68,9 @@ export async function runSeed(seed: number, stage: Stage & { command: string[] }
   const cluster = await connect({ env: sandbox.env });
   const manifests = (objects: KubeObject[]) => manifestsFromObjects(structuredClone(objects), "the fault run");
   try {
-    await deploy(cluster, { app: { name: "shop-2", namespace }, manifests: manifests(NEIGHBOUR) });
+    await deploy(cluster, { app: { name: "shop-2", namespace }, manifests: manifests(NEIGHBOUR) }).then(orThrow);
     const bystanders = await look();
-    if (story.installed) await deploy(cluster, { app, manifests: manifests(draws[0]) });
+    if (story.installed) await deploy(cluster, { app, manifests: manifests(draws[0]) }).then(orThrow);
     const first = await look();
 
     const problemsAt = async (goal: Goal): Promise<string[]> => {
@@ -108,8 +109,8 @@ export async function runSeed(seed: number, stage: Stage & { command: string[] }
           if (event.type !== "planned") return;
           report("A further plan", event.plan.changes.map(({ op, ref }) => `${op} ${ref.kind}/${ref.name}`));
         },
-      });
-      await deleteApps(cluster, { apps: [app], settings: { takeLock: true, waitTimeout: 120_000 } });
+      }).then(orThrow);
+      await deleteApps(cluster, { apps: [app], settings: { takeLock: true, waitTimeout: 120_000 } }).then(orThrow);
       report("The last delete", await problemsAt("delete"));
     }
     report("At the end", disturbed(await look(), bystanders));

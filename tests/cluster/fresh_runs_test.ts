@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { connect } from "../../lib/kube/connect.ts";
 import * as library from "../../lib/mod.ts";
+import { orThrow } from "../../lib/workflow/change/outcome.ts";
 import { deleteApps } from "../../lib/workflow/delete.ts";
 import { watchApp } from "../../lib/workflow/watch_app.ts";
 import { clusterTest } from "../support/cluster.ts";
@@ -36,7 +37,9 @@ clusterTest("the cascade guard sees a kind that was installed while the plan awa
     await install(t, crd);
     await appOf(t, { name: "lodger" }).once([widget("a", { meta: { namespace: shared } })]);
   }
-  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], confirm });
+  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], confirm }).then(
+    orThrow,
+  );
   await assert.rejects(deleting, /would delete widget\/a .* part of app 'lodger'/);
 });
 
@@ -59,7 +62,9 @@ clusterTest("a delete that waits for the lock sees a kind that was installed mea
 
   const waiting = Promise.withResolvers();
   const onEvent = ({ type }) => type === "locked" && waiting.resolve();
-  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], onEvent });
+  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], onEvent }).then(
+    orThrow,
+  );
   await waiting.promise;
   await install(t, crd);
   await apiOf(t).edit(first, { data: { open: "yes" } });

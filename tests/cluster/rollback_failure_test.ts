@@ -31,25 +31,28 @@ clusterTest("--rollback-on-failure says so when there is nothing to return to, a
   assert.ok(await apiOf(t).get(doomed()));
 });
 
-clusterTest("--rollback-on-failure leaves alone a deploy that succeeded after the failure", async (t) => {
-  const app = appOf(t);
-  await app.once([settings("blue")]);
-  const proxy = await t.proxy();
-  const recordWrites = () => proxy.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/shop"));
-  let rival;
-  proxy.inject({
-    method: "GET",
-    path: /\/configmaps\/shop$/,
-    match: () => recordWrites().length >= 2,
-    fault: { type: "hook", run: () => rival ??= app.once([settings("red")]) },
-  });
+clusterTest(
+  "--rollback-on-failure without the lock leaves alone a deploy that succeeded after the failure",
+  async (t) => {
+    const app = appOf(t);
+    await app.once([settings("blue")]);
+    const proxy = await t.proxy();
+    const recordWrites = () => proxy.requests.filter(({ method, path }) => method !== "GET" && path.endsWith("/shop"));
+    let rival;
+    proxy.inject({
+      method: "GET",
+      path: /\/configmaps\/shop$/,
+      match: () => recordWrites().length >= 2,
+      fault: { type: "hook", run: () => rival ??= app.once([settings("red")]) },
+    });
 
-  const impatient = appOf(t, { env: { KUBECONFIG: proxy.kubeconfig } });
-  const { text } = await impatient.fails([settings("green"), doomed()], "--rollback-on-failure");
-  assert.ok(await rival);
-  assert.equal(await colourOf(t), "red");
-  assert.match(text, /Another run has changed app 'shop'/);
-});
+    const impatient = appOf(t, { env: { KUBECONFIG: proxy.kubeconfig } });
+    const { text } = await impatient.fails([settings("green"), doomed()], "--rollback-on-failure", "--lock=false");
+    assert.ok(await rival);
+    assert.equal(await colourOf(t), "red");
+    assert.match(text, /Another run has changed app 'shop'/);
+  },
+);
 
 clusterTest("failed deploys never push out a good revision, and successful ones do", async (t) => {
   const app = appOf(t, { flags: ["--app-changes-max-to-keep=2", "--rollback-revisions=1"] });

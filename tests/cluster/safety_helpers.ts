@@ -7,6 +7,7 @@ import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
 import type { ChangeView, DeployEvent } from "../../lib/plan/events.ts";
 import type { Plan } from "../../lib/plan/plan.ts";
 import type { DeploySettings } from "../../lib/plan/settings.ts";
+import { orThrow } from "../../lib/workflow/change/outcome.ts";
 import { deleteApps } from "../../lib/workflow/delete.ts";
 import { deploy } from "../../lib/workflow/deploy.ts";
 import { applyPlan, makePlan } from "../../lib/workflow/saved_plan.ts";
@@ -109,11 +110,13 @@ export class App {
     this.proxy.requests.length = 0;
     const cluster = await connect({ env: { KUBECONFIG: this.proxy.kubeconfig } });
     try {
-      return await workflow(cluster, {
-        ...{ ...subject, signal, view, preview, confirm, holder, env },
-        settings: { applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings },
-        onEvent: (event: DeployEvent) => (events.push(event), onEvent?.(event)),
-      });
+      return orThrow(
+        await workflow(cluster, {
+          ...{ ...subject, signal, view, preview, confirm, holder, env },
+          settings: { applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings },
+          onEvent: (event: DeployEvent) => (events.push(event), onEvent?.(event)),
+        }),
+      );
     } finally {
       cluster.close();
     }

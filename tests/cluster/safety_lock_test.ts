@@ -80,7 +80,7 @@ appTest("a holder that cannot renew its lock does not write", async (app, others
   await (await others.app()).deploy([YOURS], { takeLock: true });
 
   await openGate(others);
-  await until("it has passed the gate", () => app.emitted("applying").length > 1);
+  await until("it has passed the gate", () => app.emitted("started").length > 1);
   resume.resolve();
   await fails(run, /lost the lock/);
   assert.equal(await others.has(MINE), false);

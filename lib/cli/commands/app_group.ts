@@ -5,6 +5,7 @@ import type { DeleteSettings } from "../../plan/settings.ts";
 import { InputError } from "../../resource/errors.ts";
 import { LABEL } from "../../resource/names.ts";
 import { listApps } from "../../workflow/apps.ts";
+import { orThrow } from "../../workflow/change/outcome.ts";
 import { deleteApps } from "../../workflow/delete.ts";
 import { deploy } from "../../workflow/deploy.ts";
 import { type ChangeRun, startChangeRun } from "../change_run.ts";
@@ -38,7 +39,8 @@ export async function runGroupDeploy(invocation: Invocation): Promise<void> {
     output.message(`--- deploying app '${name}' (namespace: ${namespace}) from ${directory}`);
     if (index === 0) announceCluster(invocation, cluster);
     const manifests = manifestReader(invocation, { cluster, sources: [directory] });
-    const result = await deploy(cluster, { ...run.options, app: { name, namespace }, manifests, settings, onRecord });
+    const result = await deploy(cluster, { ...run.options, app: { name, namespace }, manifests, settings, onRecord })
+      .then(orThrow);
     changed ||= result.changed;
   }
   if (!settings.patch) {
@@ -93,7 +95,7 @@ async function deleteMembers(
   let changed = false;
   for (const name of apps.map((app) => app.name).filter((name) => !keep.includes(name)).sort()) {
     output.message(`--- deleting app '${name}' (namespace: ${namespace})`);
-    const result = await deleteApps(cluster, { ...run.options, apps: [{ name, namespace }], settings });
+    const result = await deleteApps(cluster, { ...run.options, apps: [{ name, namespace }], settings }).then(orThrow);
     changed ||= result.changed;
   }
   return changed;

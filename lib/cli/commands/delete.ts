@@ -1,4 +1,5 @@
 import { InputError } from "../../resource/errors.ts";
+import { orThrow } from "../../workflow/change/outcome.ts";
 import { deleteApps } from "../../workflow/delete.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
@@ -16,6 +17,6 @@ export async function runDelete(invocation: Invocation): Promise<void> {
   if (previousApp && others.length > 0) throw new InputError("Expected only one --app together with --prev-app");
 
   const settings = deleteSettings(flags);
-  const { changed, found } = await deleteApps(cluster, { ...run.options, apps, previousApp, settings });
+  const { changed, found } = await deleteApps(cluster, { ...run.options, apps, previousApp, settings }).then(orThrow);
   if (found) await run.conclude({ changed, applyStatus: flags.get("apply-exit-status") && !run.options.preview });
 }

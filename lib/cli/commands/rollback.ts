@@ -1,4 +1,5 @@
 import { InputError } from "../../resource/errors.ts";
+import { orThrow } from "../../workflow/change/outcome.ts";
 import { rollback } from "../../workflow/rollback.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
@@ -18,6 +19,6 @@ export async function runRollback(invocation: Invocation): Promise<void> {
     rerunJobs: flags.get("rerun-jobs"),
     deleteData: flags.get("delete-data"),
     settings: planningSettings(flags, { cluster, env }),
-  });
+  }).then(orThrow);
   await run.conclude(result);
 }

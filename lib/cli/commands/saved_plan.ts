@@ -4,6 +4,7 @@ import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
 import { printPlan } from "../../render/plan.ts";
 import { inContext, InputError } from "../../resource/errors.ts";
 import { decodePlan, encodePlan, holdsSecrets } from "../../workflow/plan_file.ts";
+import { orThrow } from "../../workflow/change/outcome.ts";
 import { applyPlan, makePlan } from "../../workflow/saved_plan.ts";
 import { viewPlan } from "../../workflow/view.ts";
 import { startChangeRun } from "../change_run.ts";
@@ -53,7 +54,9 @@ export async function runApply(invocation: Invocation): Promise<void> {
   const run = startChangeRun(invocation, { cluster });
   const settings = flags.settings(flags.declared.filter((flag) => flag.setting && flags.isSet(flag)));
   const onRecord = recordWriter(invocation);
-  await run.conclude(await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings, onRecord }));
+  await run.conclude(
+    await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings, onRecord }).then(orThrow),
+  );
 }
 
 function planKey({ host }: Invocation): string | undefined {

@@ -1,5 +1,6 @@
 // The library's calls that plan and apply in one step.
 import { DELETE_SETS, ROLLBACK_SETS } from "../../settings/commands/changing.ts";
+import { orThrow } from "../change/outcome.ts";
 import { deleteApps } from "../delete.ts";
 import { deploy as deployApp } from "../deploy.ts";
 import { rollback as rollBackApp } from "../rollback.ts";
@@ -21,7 +22,7 @@ export async function deploy(connection: Connection, options: DeployOptions): Pr
   const given = checkDeploy(options);
   const { changes } = await reporting(
     given,
-    async (hooks) => deployApp(session.cluster, await deployRequest(session, { ...given, hooks })),
+    async (hooks) => deployApp(session.cluster, await deployRequest(session, { ...given, hooks })).then(orThrow),
   );
   return { changes };
 }
@@ -34,7 +35,9 @@ export async function deleteApp(connection: Connection, options: DeleteOptions):
   const { changes, result: { found } } = await reporting(
     given,
     (hooks) =>
-      deleteApps(session.cluster, { ...runRequest(session, { ...given, hooks }, DELETE_SETS), apps, previousApp }),
+      deleteApps(session.cluster, { ...runRequest(session, { ...given, hooks }, DELETE_SETS), apps, previousApp }).then(
+        orThrow,
+      ),
   );
   return { changes, found };
 }
@@ -50,7 +53,10 @@ export async function rollback(connection: Connection, options: RollbackOptions)
   const target = { app: appRef(session, given), to, rerunJobs, deleteData };
   const { changes } = await reporting(
     given,
-    (hooks) => rollBackApp(session.cluster, { ...runRequest(session, { ...given, hooks }, ROLLBACK_SETS), ...target }),
+    (hooks) =>
+      rollBackApp(session.cluster, { ...runRequest(session, { ...given, hooks }, ROLLBACK_SETS), ...target }).then(
+        orThrow,
+      ),
   );
   return { changes };
 }

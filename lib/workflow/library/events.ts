@@ -25,13 +25,20 @@ function publicEvent(event: DeployEvent): AppEvent | undefined {
     case "locked":
       return { type: "locked", holder: event.holder, since: event.since };
     case "applied":
-      return { type: "applied", ref: { ...event.ref }, op: event.op, ...(event.retry && { retry: event.retry }) };
+      return {
+        type: "applied",
+        ref: { ...event.ref },
+        op: event.op,
+        succeeded: event.succeeded,
+        ...(event.retry && { retry: event.retry }),
+      };
     case "observed":
       return structuredClone({ type: "observed", ref: event.ref, readiness: event.readiness, causes: event.causes });
     case "log":
       return { type: "log", pod: event.pod, container: event.container, text: event.text };
-    case "applying":
-    case "waiting":
+    case "executing":
+    case "started":
+    case "timed-out":
     case "completed":
     case "log-stream":
       return undefined;

@@ -3,6 +3,7 @@ import { InputError } from "../../resource/errors.ts";
 import type { Plan as WholePlan } from "../../plan/plan.ts";
 import { decodePlan, encodePlan, holdsSecrets } from "../plan_file.ts";
 import { APPLY_SETS } from "../../settings/commands/changing.ts";
+import { orThrow } from "../change/outcome.ts";
 import { applyPlan, makePlan } from "../saved_plan.ts";
 import { viewPlan } from "../view.ts";
 import { checkApply, checkPlan, checkPlanFile } from "./check_options.ts";
@@ -52,7 +53,9 @@ export function apply(connection: Connection, plan: Plan, options: ApplyOptions 
   const { cluster, env } = sessionOf(connection);
   const { signal, holder, ...overrides } = checkApply(options);
   const request = { plan: wholePlan(plan), env, holder, settings: flagsFor(overrides, APPLY_SETS).settings() };
-  return eventStream((call) => reporting(call, (hooks) => applyPlan(cluster, { ...request, ...hooks })), { signal });
+  return eventStream((call) => reporting(call, (hooks) => applyPlan(cluster, { ...request, ...hooks }).then(orThrow)), {
+    signal,
+  });
 }
 
 /**

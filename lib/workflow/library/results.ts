@@ -38,8 +38,8 @@ export type AppEvent =
   | { type: "message" | "warning"; text: string }
   /** Another run holds the app, and this one waits. */
   | { type: "locked"; holder: string; since: string }
-  /** An attempt has ended. With `retry`, it failed with that error and will be repeated. */
-  | { type: "applied"; ref: ResourceRef; op: Operation; retry?: string }
+  /** An attempt has ended, well or not. With `retry`, it failed with that error and will be repeated. */
+  | { type: "applied"; ref: ResourceRef; op: Operation; succeeded: boolean; retry?: string }
   /** The object changed after planning, and this is applied instead. */
   | { type: "replanned"; change: Change }
   /** How an awaited object is doing, and why. */

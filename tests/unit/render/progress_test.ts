@@ -59,7 +59,7 @@ Deno.test("--progress=json prints one event a line, and no blank line before an 
     output.error("broke");
   }, { mode: "piped" });
   const lines = stdout.slice(0, -1).split("\n").map((line) => JSON.parse(line));
-  assert.deepEqual(lines, events.map((event) => ({ time: "1970-01-01T00:00:00.000Z", ...event })));
+  assert.deepEqual(lines, events.map((event) => ({ time: "1970-01-01T00:00:00.000Z", ...event, version: 1 })));
 });
 
 Deno.test("the same lines come once a minute, but again in the next app's run", async () => {

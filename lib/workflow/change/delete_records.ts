@@ -1,0 +1,116 @@
+// How a delete marks its apps' records, and removes them with their history once the objects are gone.
+import { dashList, messageOf } from "../../resource/errors.ts";
+import { describe, groupKind } from "../../resource/resource.ts";
+import { isOwned } from "../../plan/identity.ts";
+import type { Change } from "../../plan/plan.ts";
+import type { DeleteSettings } from "../../plan/settings.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import type { App } from "../../app/app.ts";
+import { currentFootprint, withFootprint } from "../../app/footprint.ts";
+import type { HeldRecord, RecordEdit } from "../../app/held_record.ts";
+import { deleteAll } from "../../app/history.ts";
+import { deleteRecord } from "../../app/move.ts";
+import { NEVER, timestamp, usedKinds, withSpec } from "../../app/record.ts";
+import { listPast, restorable } from "../../app/revisions.ts";
+import { findObjects } from "../../app/search.ts";
+import type { DeletePlan } from "../../planner/plan_delete.ts";
+import { ApplyError } from "../../apply/errors.ts";
+import type { Run } from "../run.ts";
+import type { RecordKeeping } from "./app_plan.ts";
+
+const KEPT_AFTER_PARTIAL_DELETE = 200;
+const KEPT_AFTER_FAILED_DELETE = 5;
+
+type Deleting = { run: Run; apps: readonly App[]; settings: DeleteSettings };
+
+export function deleteRecords(cluster: Cluster, plan: DeletePlan, deleting: Deleting): RecordKeeping {
+  const { run, apps } = deleting;
+  const homes = new Set<Change>(plan.homes.map((node) => plan.changes[node]));
+  return {
+    wanted() {
+      const edit = beginningDelete(timestamp(cluster.now()));
+      return Promise.resolve(apps.flatMap((app) => app.record ? [{ app, record: app.record, edit }] : []));
+    },
+    open: (held) => ({
+      async beforeWrite(change) {
+        if (!homes.has(change)) return;
+        // The record is about to go with its namespace.
+        for (const { selector, ref } of apps) {
+          const record = held.get(selector);
+          if (ref.namespace === change.ref.name && held.delete(selector)) await record?.letGo();
+        }
+      },
+      async finish() {
+        const removals = await Promise.allSettled(
+          apps.filter((app) => !plan.partial.includes(app)).map(async (app) => {
+            const record = held.get(app.selector);
+            if (!app.record || record) await removeApp(cluster, app, { ...deleting, plan, record });
+            held.delete(app.selector);
+          }),
+        );
+        for (const removal of removals) if (removal.status === "rejected") throw removal.reason;
+      },
+      async close({ successful, writeRecord }) {
+        const finishedAt = timestamp(cluster.now());
+        await Promise.all(apps.map(async (app) => {
+          const record = held.get(app.selector);
+          if (!record || record.lost.aborted) return;
+          await writeRecord(
+            record,
+            (current) => withSpec(current, { lastChange: { ...current.spec.lastChange, finishedAt, successful } }),
+          );
+          const keep = plan.partial.includes(app) ? KEPT_AFTER_PARTIAL_DELETE : KEPT_AFTER_FAILED_DELETE;
+          await trimChanges(cluster, record, keep)
+            .catch((error) => run.warn(`Could not trim the app's history: ${messageOf(error)}`));
+        }));
+      },
+    }),
+  };
+}
+
+function beginningDelete(startedAt: string): RecordEdit {
+  return (record) => {
+    // The namespaces stay, or a later try by an account that cannot list across the cluster would miss objects.
+    const { namespaces } = record.spec.lastChange;
+    const lastChange = { startedAt, finishedAt: NEVER, description: "delete", namespaces };
+    const begun = withSpec(record, { lastChange, lastChangeName: undefined });
+    const footprint = currentFootprint(record);
+    return footprint ? withFootprint(begun, { namespaces: footprint.namespaces }) : begun;
+  };
+}
+
+async function removeApp(
+  cluster: Cluster,
+  app: App,
+  { run: { emit, signal }, settings, plan, record }: Deleting & { plan: DeletePlan; record?: HeldRecord },
+): Promise<void> {
+  const seen = plan.changes.filter(({ live }) => isOwned(live)).map(({ ref }) => groupKind(ref));
+  // Under the lock, no kind can have been added since the plan looked at all of them.
+  const recorded = settings.lock && app.record && usedKinds(app.record.spec);
+  const kinds = recorded ? [...recorded, ...seen] : undefined;
+  if (!kinds && settings.wait) await cluster.discover({ signal, refresh: true });
+  const [found, past] = await Promise.all([
+    settings.wait ? findObjects(cluster, app, { ...settings, kinds, bodies: () => false, emit, signal }) : undefined,
+    app.record && listPast(cluster, app.record, { signal }),
+  ]);
+  const handled = new Set(plan.changes.map(({ live }) => live.metadata.uid));
+  const left = found?.objects.filter((live) =>
+    isOwned(live) && !live.metadata.deletionTimestamp && !handled.has(live.metadata.uid)
+  );
+  if (left?.length) throw new ApplyError(dashList("Expected all resources to be gone, but found", left.map(describe)));
+  if (!record || !past) return;
+
+  await record.confirm();
+  await deleteAll(cluster, [
+    ...[...past.revisions.values()].flatMap(({ parts }) => parts),
+    ...past.changes.map(({ object }) => object),
+  ]);
+  await record.letGo();
+  await deleteRecord(cluster, record.record);
+}
+
+async function trimChanges(cluster: Cluster, { record }: HeldRecord, keep: number): Promise<void> {
+  const { changes, revisions } = await listPast(cluster, record, {});
+  const good = restorable(changes, revisions);
+  await deleteAll(cluster, changes.slice(keep).filter((change) => !good.includes(change)).map(({ object }) => object));
+}

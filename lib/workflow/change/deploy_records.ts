@@ -1,0 +1,131 @@
+// How a deploy keeps its app's record, history and revisions. A rollback and a saved plan do it the same way.
+import { mapLimited } from "../../resource/concurrency.ts";
+import { inContext, messageOf } from "../../resource/errors.ts";
+import { LABEL } from "../../resource/names.ts";
+import type { DiffContext } from "../../diff/context.ts";
+import { changesOf, type Plan } from "../../plan/plan.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { NAMESPACE } from "../../kube/known_types.ts";
+import type { HeldRecord, RecordEdit } from "../../app/held_record.ts";
+import { moveRecord } from "../../app/move.ts";
+import { type AppRecord, timestamp, withSpec, writeRecordSpec } from "../../app/record.ts";
+import { isAlreadyExists, persistently } from "../../app/retry.ts";
+import type { Target } from "../../planner/live_state.ts";
+import { recordHistory } from "../../apply/history_write.ts";
+import { Chronicle } from "../chronicle.ts";
+import { beginning, covering, mayOutdateRevision, narrowed } from "../record_edits.ts";
+import type { Run } from "../run.ts";
+import { recordFor, withRecordLabels } from "../target.ts";
+import type { DeployOptions } from "../types.ts";
+import type { OpenChange, RecordKeeping } from "./app_plan.ts";
+
+export type Deploying = Pick<DeployOptions, "onRecord"> & { run: Run; input: DiffContext; target: Target };
+
+export function deployRecords(cluster: Cluster, plan: Plan, deploying: Deploying): RecordKeeping {
+  const found = recordFor(deploying.target, plan.settings);
+  if (!found) {
+    const change = { finish: () => refreshAnnotations(cluster, plan, deploying), close: () => Promise.resolve() };
+    return { wanted: () => Promise.resolve([]), open: () => change };
+  }
+  const keeping = (plan.phases.length > 0 ? withChanges : withoutChanges)(cluster, plan, { ...deploying, found });
+  return { ...keeping, preview: async () => await deploying.onRecord?.(writeRecordSpec(found.spec)) };
+}
+
+type Recorded = Deploying & { found: AppRecord };
+
+function withChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordKeeping {
+  const { target: app, found } = deploying;
+  return {
+    async wanted() {
+      await createHomeNamespace(cluster, plan);
+      const begin = beginning(plan, timestamp(cluster.now()));
+      const edit: RecordEdit = (current) => begin(withRecordLabels(current, plan.settings.recordLabels));
+      return [{ app, record: await relocated(cluster, found, plan), edit }];
+    },
+    open: (held) => openChange(cluster, plan, { ...deploying, held: held.get(app.selector)! }),
+  };
+}
+
+function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: HeldRecord }): OpenChange {
+  const { run, input: { config }, found, held, onRecord } = deploying;
+  const history = new Chronicle(cluster, { plan, run, config, before: found, record: held.record });
+  const begun = held.record.spec.lastChange;
+  return {
+    begin: () => history.open(),
+    makeRoom: (namespace) => history.makeRoom(namespace),
+    finish: () => refreshAnnotations(cluster, plan, deploying),
+    async close({ successful, writeRecord }) {
+      const used: RecordEdit = (current) => successful ? narrowed(current, plan) : current;
+      const lastChange = { ...begun, finishedAt: timestamp(cluster.now()), successful };
+      const json = writeRecordSpec(used(held.record).spec);
+      await history.close(lastChange);
+      await Promise.all([
+        writeRecord(held, (current) => withSpec(used(current), { lastChange })),
+        !held.lost.aborted && history.trim(),
+      ]);
+      await onRecord?.(json);
+    },
+  };
+}
+
+/** A deploy with no changes makes no change record. It takes the lock only if it must replace the last revision. */
+function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordKeeping {
+  const { run, target: app, onRecord } = deploying;
+  const { recordLabels } = plan.settings;
+  const warn = (error: unknown): undefined => void run.warn(`Could not update the revision: ${messageOf(error)}`);
+  let record = deploying.found;
+  let outdated = false;
+  const revisionUpdate = async (): Promise<(() => Promise<void>) | undefined> =>
+    await (await import("./revision_update.ts")).revisionUpdate(cluster, plan, { record, signal: run.signal });
+  return {
+    async wanted() {
+      record = await relocated(cluster, record, plan);
+      outdated = !app.isNew && mayOutdateRevision(plan, record) && Boolean(await revisionUpdate().catch(warn));
+      const edit: RecordEdit = (current) => covering(withRecordLabels(current, recordLabels), plan);
+      const mustWrite = app.isNew || withRecordLabels(record, recordLabels) !== record;
+      if (mustWrite) return [{ app, record, edit, withoutLock: !outdated }];
+      return outdated ? [{ app, record, edit, onUnavailable: warn }] : [];
+    },
+    open(records) {
+      const held = records.get(app.selector);
+      // Another run may have replaced the revision before the lock was taken, so it is compared again.
+      const replace = async (): Promise<void> => await (await revisionUpdate())?.();
+      return {
+        finish: async () =>
+          void await Promise.all([
+            refreshAnnotations(cluster, plan, deploying),
+            outdated && held && replace().catch(warn),
+          ]),
+        close: async ({ successful }) =>
+          void (successful && await onRecord?.(writeRecordSpec((held?.record ?? record).spec))),
+      };
+    },
+  };
+}
+
+/** The record under the app's name, which differs from where it was found after `--prev-app`. */
+function relocated(cluster: Cluster, record: AppRecord, { app, settings }: Plan): Promise<AppRecord> {
+  if (!record.object.metadata.uid) return Promise.resolve(record);
+  return moveRecord(cluster, record, { ...app, qualified: settings.qualifiedRecordNames });
+}
+
+/** A Namespace that is to hold its own app's record is created first and unlabelled, and the plan then adopts it. */
+async function createHomeNamespace(cluster: Cluster, plan: Plan): Promise<void> {
+  const home = changesOf(plan).find((change) => change.op === "create" && change.adopts)?.desired;
+  if (!home) return;
+  const { [plan.label.key]: _app, [LABEL.association]: _association, ...labels } = home.metadata.labels ?? {};
+  const bare = { ...home, metadata: { ...home.metadata, labels } };
+  await persistently(() => cluster.create(NAMESPACE, bare)).catch((error) => {
+    if (!isAlreadyExists(error)) throw inContext("Creating the app's namespace", error);
+  });
+}
+
+/** Brings `original`, the hash and the identity up to date on the objects that need no other change. */
+async function refreshAnnotations(cluster: Cluster, plan: Plan, { run, input }: Deploying): Promise<void> {
+  const { signal, emit } = run;
+  const discovery = await cluster.discover({ signal });
+  await mapLimited(plan.refreshes, plan.settings.applyConcurrency, async ({ ref, live, manifest }) => {
+    const type = discovery.find(ref.apiVersion, ref.kind);
+    if (type) await recordHistory(live, manifest, { ...input, cluster, type, signal, emit });
+  });
+}

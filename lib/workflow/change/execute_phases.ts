@@ -1,0 +1,102 @@
+// Connects the executor to a run's locks, guards and output.
+import type { Resource } from "../../resource/resource.ts";
+import { createJudge } from "../../readiness/judge.ts";
+import type { Emit } from "../../plan/events.ts";
+import { changesOf, type Phase } from "../../plan/plan.ts";
+import { cascades, checkCascades } from "../../app/cascade.ts";
+import { checkOwnership } from "../../planner/ownership.ts";
+import { execute } from "../../apply/execute.ts";
+import type { ApplyScope } from "../../apply/scope.ts";
+import type { Run } from "../run.ts";
+import { changedLines, viewChange } from "../view.ts";
+import type { AppPlan, HeldRecords, OpenChange } from "./app_plan.ts";
+import type { WrittenChange } from "./outcome.ts";
+
+type Execution = {
+  run: Run;
+  /** The records whose locks must hold for any write to be made. */
+  held: HeldRecords;
+  change: OpenChange;
+  approved: boolean;
+  /** Gets each change that the server takes. */
+  written: WrittenChange[];
+};
+
+/** Runs the phases in order, and throws the first failure. After one, only the phases that are marked for it run. */
+export async function executePhases(plan: AppPlan, execution: Execution): Promise<void> {
+  if (plan.phases.length === 0) return;
+  const scope = await applyScope(plan, execution);
+  const stopLogs = await plan.followLogs?.();
+  const failures: unknown[] = [];
+  for (const [index, phase] of plan.phases.entries()) {
+    if (failures.length > 0 && (!phase.afterFailure || scope.signal.aborted)) continue;
+    // The lists that the plan was made from say nothing of what earlier phases wrote.
+    const listedAt = index === 0 ? plan.listedAt : {};
+    await execute({ ...phase, listedAt }, { ...scope, emit: reporter(plan, phase, execution) })
+      .catch((error) => failures.push(error));
+  }
+  await stopLogs?.();
+  if (failures.length > 0) throw failures[0];
+}
+
+/** Names each event's app, and notes what was written. */
+function reporter({ apps, cluster }: AppPlan, { changes }: Phase, { run, written }: Execution): Emit {
+  return (event) => {
+    const selector = "node" in event ? changes[event.node].selector : undefined;
+    const app = (apps.find((app) => app.selector === selector) ?? apps[0]).ref;
+    if (event.type === "applied" && event.succeeded && event.op !== "noop" && event.op !== "exists") {
+      written.push({ app, ref: event.ref, op: event.op });
+    }
+    run.emitterFor(cluster, app)(event);
+  };
+}
+
+/** Throws unless a live object may be taken for a manifest of the app. */
+export function ownershipCheck(
+  { cluster, apps: [app], settings }: Pick<AppPlan, "cluster" | "apps" | "settings">,
+  run: Run,
+): ApplyScope["claim"] {
+  return (manifest: Resource, live: Resource) => {
+    run.masker.learn(live);
+    const claimant = { ...settings, app: app.ref, label: app.label!, signal: run.signal };
+    return checkOwnership(cluster, [{ manifest, live }], claimant);
+  };
+}
+
+async function applyScope(plan: AppPlan, { run, held, change: open, approved }: Execution): Promise<ApplyScope> {
+  const { cluster, settings, rules: { config, ytt } } = plan;
+  const records = [...held.values()];
+  const signal = AbortSignal.any([run.signal, ...records.map(({ lost }) => lost)]);
+  const changes = changesOf(plan);
+  const resources = changes.flatMap(({ manifest }) => manifest?.resource ?? []);
+  const viewer = { ...run.view, config, masker: run.masker };
+  // A new app's record did not exist when the plan was made.
+  const apps = plan.apps.map((app) => ({ ...app, record: held.get(app.selector)?.record }));
+  // The guard reads discovery again and again, which must not take kinds away from changes that are under way.
+  const guardsView = cluster.fresh();
+  return {
+    cluster,
+    settings,
+    config,
+    ytt,
+    signal,
+    approved,
+    emit: run.emit,
+    judge: await createJudge({ ...settings, config, ytt, resources, warn: run.warn }),
+    claim: ownershipCheck(plan, run),
+    makeRoom: open.makeRoom,
+    beforeWrite: async (change) => {
+      for (const record of records) await record.confirm();
+      await open.beforeWrite?.(change);
+    },
+    // Other apps may have moved in since the plan was checked, with kinds that did not exist then.
+    beforeDestroy: async (change) => {
+      if (!cascades(change) || settings.allowCascade) return;
+      await guardsView.discover({ signal, refresh: true });
+      const scope = { apps, deletingApps: plan.deletesApps, changes, allow: false, emit: () => {}, signal };
+      await checkCascades(guardsView, [change.ref], scope);
+    },
+    onReplanned: (change) => run.emit({ type: "replanned", change: viewChange(change, { ...viewer, diffs: true }) }),
+    changedLines: (change) => changedLines(change, viewer),
+  };
+}

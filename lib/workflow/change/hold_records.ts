@@ -1,0 +1,63 @@
+import { describeApp } from "../../app/app.ts";
+import { StalePlanError } from "../../app/errors.ts";
+import { HeldRecord } from "../../app/held_record.ts";
+import { type AppRecord, withSpec } from "../../app/record.ts";
+import type { Run } from "../run.ts";
+import type { AppPlan, HeldRecords, WantedRecord } from "./app_plan.ts";
+
+/** How a run that gave no name appears to those who wait for its lock. */
+const ANONYMOUS_HOLDER = "another run";
+
+/**
+ * Takes the locks of a plan's apps, all or none. Throws `StalePlanError` if another run has changed one of the apps
+ * since the plan was made.
+ */
+export async function holdRecords(
+  { cluster, records, settings }: AppPlan,
+  { run, holder = ANONYMOUS_HOLDER, inherited }: { run: Run; holder?: string; inherited?: HeldRecords },
+): Promise<HeldRecords> {
+  const { emit, signal } = run;
+  signal.throwIfAborted();
+  // One order for all runs, so that two cannot each hold what the other waits for.
+  const wanted = (await records.wanted()).sort((a, b) => a.app.selector < b.app.selector ? -1 : 1);
+  const held: HeldRecords = new Map(inherited);
+  const taken = new Map<HeldRecord, AppRecord>();
+
+  async function hold(want: WantedRecord): Promise<void> {
+    const { app, record, edit, withoutLock } = want;
+    const already = held.get(app.selector);
+    if (already) return await already.update((current) => editUnlessOvertaken(current, want));
+    const terms = { edit, timeout: settings.lockTimeout, takeLock: settings.takeLock, emit, signal };
+    const locks = settings.lock && !withoutLock;
+    const mine = await HeldRecord.take(cluster, record, { ...terms, holder: locks ? holder : undefined });
+    held.set(app.selector, mine);
+    taken.set(mine, record);
+  }
+
+  try {
+    for (const want of wanted) {
+      await hold(want).catch((error) => {
+        if (!want.onUnavailable || error instanceof StalePlanError || signal.aborted) throw error;
+        want.onUnavailable(error);
+      });
+    }
+    return held;
+  } catch (error) {
+    await Promise.allSettled([...taken].map(([mine, before]) => mine.release((now) => withSpec(now, before.spec))));
+    throw error;
+  }
+}
+
+/** Under `--lock=false`, holding a record keeps nobody out. */
+function editUnlessOvertaken(current: AppRecord, { record, edit }: WantedRecord): AppRecord {
+  const edited = edit(current);
+  // The record already names the new change if an earlier try went through and its answer was lost.
+  if ([record, edited].some(({ spec }) => spec.lastChangeName === current.spec.lastChangeName)) return edited;
+  throw overtaken(record);
+}
+
+export function overtaken({ app }: AppRecord): StalePlanError {
+  return new StalePlanError(
+    `Another run has changed app ${describeApp(app)} since the failure, so it was left as it is`,
+  );
+}

@@ -1,0 +1,135 @@
+// The one course of every change: plan, review, approve, lock, execute, close.
+import { inContext, KappError, messageOf } from "../../resource/errors.ts";
+import { changesOf } from "../../plan/plan.ts";
+import { StalePlanError } from "../../app/errors.ts";
+import { Run } from "../run.ts";
+import type { RunOptions } from "../types.ts";
+import type { AppPlan, HeldRecords, WriteRecord } from "./app_plan.ts";
+import { executePhases } from "./execute_phases.ts";
+import { holdRecords } from "./hold_records.ts";
+import type { Failure, Outcome, WrittenChange } from "./outcome.ts";
+import { review } from "./review.ts";
+
+/** How often an unattended run plans again because other runs got to an app first. */
+const MOST_PLANS = 20;
+
+export type PipelineOptions = Pick<RunOptions, "preview" | "confirm" | "holder"> & {
+  /** The records that a failed change still holds for its rollback. */
+  inherited?: HeldRecords;
+};
+
+type Context = PipelineOptions & { run: Run; written: WrittenChange[] };
+
+/**
+ * Reviews and approves all the plans, and then carries them out in order until one fails. It never throws: whatever
+ * happens, in `makePlans` too, is in the outcome.
+ */
+export async function runPlans(
+  run: Run,
+  makePlans: () => Promise<AppPlan[]>,
+  options: PipelineOptions,
+): Promise<Outcome> {
+  const context: Context = { ...options, run, written: [] };
+  const finished: AppPlan[] = [];
+  let pending: AppPlan[] = [];
+  const outcome = (ending: { ending: "previewed" | "succeeded" } | Failure): Outcome => {
+    if ("error" in ending) run.maskError(ending.error);
+    const plans = [...finished, ...pending];
+    const changed = plans.some((plan) => changesOf(plan).length > 0);
+    return { ...ending, found: plans.length > 0, changed, written: context.written };
+  };
+
+  try {
+    pending = await makePlans();
+    let asked = await reviewAndApprove(pending, context);
+    if (options.preview) {
+      for (const { records } of pending) await records.preview?.();
+      return outcome({ ending: "previewed" });
+    }
+    for (let attempts = 1; pending.length > 0;) {
+      const [plan, ...later] = pending;
+      let held: HeldRecords;
+      try {
+        held = await holdRecords(plan, context);
+      } catch (error) {
+        if (!(error instanceof StalePlanError) || !plan.planAgain || asked || attempts++ === MOST_PLANS) throw error;
+        run.emit({ type: "message", text: `${error.message}, so it is planned again` });
+        await plan.cluster.discover({ signal: run.signal, refresh: true });
+        const again = await plan.planAgain();
+        pending = [...again, ...later];
+        asked = await reviewAndApprove(again, context);
+        continue;
+      }
+      const failure = await executeAndClose(plan, held, context);
+      if (failure) return outcome(failure);
+      finished.push(plan);
+      pending = later;
+    }
+    return outcome({ ending: "succeeded" });
+  } catch (error) {
+    return outcome({ ending: run.signal.aborted ? "interrupted" : finished.length > 0 ? "failed" : "refused", error });
+  }
+}
+
+/** Throws unless every plan may go ahead. Says whether a person was asked. */
+async function reviewAndApprove(plans: readonly AppPlan[], { run, preview, confirm }: Context): Promise<boolean> {
+  for (const plan of plans) await review(plan, { run, applies: !preview });
+  if (preview || !confirm || plans.every(({ phases }) => phases.length === 0)) return false;
+  await confirm();
+  return true;
+}
+
+/** Runs a plan whose records are held, records how that went, rolls a failure back if asked to, and frees the locks. */
+async function executeAndClose(plan: AppPlan, held: HeldRecords, context: Context): Promise<Failure | undefined> {
+  const { run, written, confirm } = context;
+  const change = plan.records.open(held);
+  const changeName = held.get(plan.apps[0].selector)?.record.spec.lastChangeName;
+  const failed = (error: unknown, ending: "refused" | "failed"): Failure => {
+    const lockLost = [...held.values()].some(({ lost }) => lost.aborted);
+    return { error, ending: run.signal.aborted ? "interrupted" : lockLost ? "lock-lost" : ending };
+  };
+  let failure: Failure | undefined;
+  let begun = false;
+  try {
+    await change.begin?.();
+    begun = true;
+    await executePhases(plan, { run, held, change, written, approved: plan.approved || confirm !== undefined });
+    await change.finish();
+  } catch (error) {
+    failure = failed(error, begun ? "failed" : "refused");
+  }
+
+  const rollsBack = failure?.ending === "failed" && plan.planRollback !== undefined;
+  const recordWriter = (keepsLock: boolean): WriteRecord => async (record, edit) => {
+    if (record.lost.aborted) return;
+    await (keepsLock ? record.update(edit) : record.release(edit))
+      .catch((error) => run.warn(`Could not finish the app's record: ${messageOf(error)}`));
+  };
+  await change.close({ successful: !failure, writeRecord: recordWriter(rollsBack) })
+    .catch((error) => failure ??= failed(error, "failed"));
+  if (failure && rollsBack) {
+    failure.rollback = await rollBack(plan, { ...failure, changeName }, { ...context, inherited: held });
+  }
+  const stillLocked = [...held.values()].filter(({ isLocked }) => isLocked);
+  await Promise.all(stillLocked.map((record) => recordWriter(false)(record, (current) => current)));
+  return failure;
+}
+
+/** Returns to the last good revision under the same lock, and adds a word on how that went to the failure's error. */
+async function rollBack(
+  plan: AppPlan,
+  { error, changeName }: Failure & { changeName?: string },
+  { run, holder, inherited }: Context,
+): Promise<Outcome> {
+  run.emit({ type: "message", text: "The deploy failed, and is being rolled back" });
+  // Its events pass through both runs, so the secrets of both the manifests and the revision are hidden.
+  const inner = new Run(plan.cluster, { onEvent: run.emit, signal: run.signal, view: run.view });
+  const outcome = await runPlans(inner, () => plan.planRollback!(inner, changeName), { holder, inherited });
+  if ("error" in outcome) run.maskError(outcome.error);
+  const verdict = "error" in outcome
+    ? messageOf(inContext("Rolling back failed too", outcome.error))
+    : "The app was rolled back to its last good revision.";
+  if (error instanceof KappError) error.hint = [error.hint, verdict].filter(Boolean).join("\n");
+  else run.warn(verdict);
+  return outcome;
+}
