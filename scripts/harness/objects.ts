@@ -8,10 +8,13 @@ export type Kind = { apiVersion: string; kind: string };
 // deno-lint-ignore no-explicit-any
 export type KubeObject = Kind & Record<string, any>;
 
-const CLUSTER_SCOPED = /^(Namespace|ClusterRole|CustomResourceDefinition|.*WebhookConfiguration)$/;
+const CLUSTER_SCOPED =
+  /^(Namespace|CustomResourceDefinition|APIService|PriorityClass|Cluster.*|Validating.*|.*WebhookConfiguration)$/;
+
+export const isClusterScoped = ({ kind }: Kind) => CLUSTER_SCOPED.test(kind);
 
 export function collectionPath({ apiVersion, kind }: Kind, namespace: string): string {
-  const plural = `${kind.toLowerCase().replace(/s$/, "se")}s`;
+  const plural = `${kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "se")}s`;
   const scope = CLUSTER_SCOPED.test(kind) ? "" : `/namespaces/${namespace}`;
   return `/${apiVersion === "v1" ? "api" : "apis"}/${apiVersion}${scope}/${plural}`;
 }

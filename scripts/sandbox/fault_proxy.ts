@@ -33,6 +33,8 @@ export type FaultProxy = Disposable & {
   inject(rule: FaultRule): ActiveRule;
   /** Removes all rules, and empties the log. */
   reset(): void;
+  /** Throws if any rule, removed ones included, did not fire as it said it would. */
+  verify(): void;
   /** Cuts every open connection now. */
   cutAll(): void;
   /** Stops it. If a hook threw, this throws the same error. */
@@ -142,8 +144,10 @@ export async function startFaultProxy(sandbox: SandboxSettings, options: FaultPr
       return rules.at(-1)!;
     },
     reset() {
-      rules.length = requests.length = 0;
+      for (const rule of rules) rule.remove();
+      requests.length = 0;
     },
+    verify: () => rules.forEach((rule) => rule.verify()),
     cutAll,
     close,
     [Symbol.dispose]: close,

@@ -1,4 +1,5 @@
 /** What the fault proxy can do to a request, and how a rule chooses requests. */
+import { inspect } from "node:util";
 
 /** One request as the proxy saw it. Times are `performance.now()` readings. */
 export type LoggedRequest = {
@@ -58,6 +59,8 @@ export type FaultRule = {
   skip?: number;
   /** How many requests to act on. The default is all of them. */
   times?: number;
+  /** A test fails if its rule never fires, unless the rule says that it must `never` fire, or only `maybe` does. */
+  fires?: "never" | "maybe";
   /** A function chooses afresh for each request, and may choose nothing. */
   fault: Fault | ((request: LoggedRequest) => Fault | undefined);
 };
@@ -66,6 +69,8 @@ export class ActiveRule {
   /** How many requests it has acted on. */
   hits = 0;
   readonly #rule: FaultRule;
+  /** Made with the rule, so that its stack shows which one is meant. */
+  readonly #origin = new Error("The rule was made here");
   #seen = 0;
   #removed = false;
 
@@ -75,6 +80,14 @@ export class ActiveRule {
 
   remove(): void {
     this.#removed = true;
+  }
+
+  /** Throws if the rule has not fired although it should have, or the other way round. */
+  verify(): void {
+    const { fires } = this.#rule;
+    if (fires === "maybe" || (fires === "never") === (this.hits === 0)) return;
+    const what = fires ? `must never fire, and fired ${this.hits} times` : "never fired";
+    throw new Error(`A fault rule ${what}: ${inspect(this.#rule)}`, { cause: this.#origin });
   }
 
   faultFor(request: LoggedRequest): Fault | undefined {

@@ -1,18 +1,10 @@
 // Accounts that may not see the whole cluster.
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, MODES } from "../support/command.ts";
+import { configMap, deployment, manifest, secret, service } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import {
-  apiOf,
-  appOf,
-  configMap,
-  deployment,
-  manifest,
-  MODES,
-  otherNamespace,
-  secret,
-  service,
-} from "./app_helpers.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 const ALL = ["get", "list", "watch", "create", "update", "patch", "delete"];

@@ -1,30 +1,32 @@
 import assert from "node:assert/strict";
+import { apiOf, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { until } from "../support/until.ts";
+import { appOf, MODES } from "../support/command.ts";
 import {
-  apiOf,
   APP_LABEL,
-  appOf,
   configMap,
   deployment,
   job,
   K,
   manifest,
-  MODES,
   podSpec,
   secret,
   service,
   statefulSet,
-  widgets,
-} from "./app_helpers.ts";
+} from "../support/manifests.ts";
+import { until } from "../support/until.ts";
 
 const NEVER_READY = { container: { readinessProbe: { httpGet: { path: "/fail", port: 80 } } } };
 
-/** The options of an app whose requests pass a proxy, which runs `hook` just before the first matching real request. */
+/**
+ * The options of an app whose requests pass a proxy, which runs `hook` just before the first matching real request.
+ * `answer` gives the status that this request got.
+ */
 async function interrupted(t, rule, hook) {
   const proxy = await t.proxy();
   proxy.inject({ ...rule, query: { dryRun: false }, times: 1, fault: { type: "hook", run: hook } });
-  return { env: { KUBECONFIG: proxy.kubeconfig } };
+  const answer = () => proxy.requests.find(({ faults }) => faults.includes("hook"))?.status;
+  return { env: { KUBECONFIG: proxy.kubeconfig }, answer };
 }
 
 for (const [mode, flags] of MODES) {
@@ -65,6 +67,7 @@ for (const [mode, flags] of MODES) {
       const wanted = secret(name, { marks: { "create-strategy": name }, stringData: { by: "kapp" } });
       const options = await interrupted(t, { method: "POST", path: "/secrets" }, () => apiOf(t).create(secret(name)));
       await appOf(t, { ...options, name, flags }).deploy([wanted]);
+      assert.equal(options.answer(), 409);
       assert.deepEqual((await apiOf(t).get(wanted)).data, { by: btoa("kapp") });
     }
   });
@@ -109,7 +112,8 @@ for (const [mode, flags] of MODES) {
       answer = await t.api.request("PATCH", `${path}/status`, { body: { status: { expectedPods: 7 } } });
     });
     await appOf(t, { ...options, flags }).deploy([budget(2)], "--dangerous-ownership-override-allowed-apps=first");
-    assert.deepEqual([answer.status, (await apiOf(t).get(budget())).spec.minAvailable], [200, 2]);
+    assert.deepEqual([answer.status, options.answer()], [200, 409]);
+    assert.equal((await apiOf(t).get(budget())).spec.minAvailable, 2);
   });
 
   clusterTest(`a conflict with someone who made the same change is success ${mode}`, async (t) => {
@@ -118,6 +122,7 @@ for (const [mode, flags] of MODES) {
     const same = () => apiOf(t).edit(settings(), { data: { n: "2" } });
     const options = await interrupted(t, { method: "PUT", path: "/settings" }, same);
     await appOf(t, { ...options, flags }).deploy([settings("2")]);
+    assert.equal(options.answer(), 409);
   });
 
   clusterTest(`a Job that its TTL removes has succeeded ${mode}`, async (t) => {

@@ -1,21 +1,9 @@
 // Several apps in one cluster: who owns what.
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import {
-  apiOf,
-  APP_LABEL,
-  appOf,
-  configMap,
-  deployment,
-  job,
-  K,
-  kapp,
-  MODES,
-  otherNamespace,
-  secret,
-  service,
-  statefulSet,
-} from "./app_helpers.ts";
+import { appOf, kapp, MODES } from "../support/command.ts";
+import { APP_LABEL, configMap, deployment, job, K, secret, service, statefulSet } from "../support/manifests.ts";
 
 const OVERRIDE = "--dangerous-override-ownership-of-existing-resources";
 

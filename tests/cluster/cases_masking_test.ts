@@ -1,8 +1,15 @@
 // Secret values stay out of everything that a run reports.
 import assert from "node:assert/strict";
-import { viewPlan } from "../../lib/workflow/view.ts";
-import { appTest, fails } from "./safety_helpers.ts";
-import { annotated, configMap, deployment, secret, service, VERSIONED, withMetadata } from "./safety_objects.ts";
+import {
+  annotated,
+  configMap,
+  deployment,
+  plainService,
+  secret,
+  VERSIONED,
+  withMetadata,
+} from "../support/manifests.ts";
+import { appTest, fails, viewPlan } from "../support/workflow.ts";
 
 const [OLD, NEW, MEDDLED] = ["hushed-old-phrase", "hushed-new-phrase", "hushed-meddled-phrase"];
 
@@ -14,11 +21,11 @@ function assertHidden(output: unknown): void {
   }
 }
 
-const login = (password: string) => secret("login", { password });
+const login = (password: string) => secret("login", { stringData: { password } });
 const copies = (password: string) => [
   annotated(login(password), { note: `was set to ${password}` }),
-  annotated(secret("token", { token: password }), VERSIONED),
-  configMap("settings", { url: `postgres://app:${password}@db`, encoded: btoa(password) }),
+  annotated(secret("token", { stringData: { token: password } }), VERSIONED),
+  configMap("settings", { data: { url: `postgres://app:${password}@db`, encoded: btoa(password) } }),
   deployment("web", { spec: { replicas: 0 }, container: { env: [{ name: "PASSWORD", value: password }] } }),
 ];
 
@@ -29,7 +36,7 @@ appTest("values are hidden in other objects, in creates, updates, prunes, delete
   assertHidden(viewPlan(await app.save(copies(NEW)), view));
   await app.deploy(copies(NEW), { view });
   assertHidden(app.events);
-  await app.diff([service("web")], { view });
+  await app.diff([plainService("web")], { view });
   assertHidden(app.events);
   await app.delete({ view });
   assertHidden(app.events);
@@ -55,8 +62,8 @@ appTest("values are hidden in the server's errors, from a dry run or a real writ
   }
 });
 
-appTest("values that turn up in a conflict are hidden", async (app, others) => {
-  const meddle = () => others.patch(login(OLD), { stringData: { other: MEDDLED } });
+appTest("values that turn up in a conflict are hidden", async (app, api) => {
+  const meddle = () => api.edit(login(OLD), { stringData: { other: MEDDLED } });
   await app.deploy([login(OLD)]);
 
   app.before("PUT", "/secrets/login", meddle);
@@ -69,14 +76,14 @@ appTest("values that turn up in a conflict are hidden", async (app, others) => {
 
 appTest("a short or common value is hidden only in its Secret", async (app) => {
   const data = { port: "5432", tls: "true" };
-  await app.diff([secret("login", data), configMap("settings", data)]);
+  await app.diff([secret("login", { stringData: data }), configMap("settings", { data })]);
   const [hidden, shown] = app.planned.map(({ after }) => after!);
   assert.doesNotMatch(JSON.stringify(hidden.stringData ?? hidden.data), /5432|true/);
   assert.deepEqual(shown.data, data);
 });
 
 appTest("a Secret's values are hidden under a misspelt key too", async (app) => {
-  const misspelt = { ...secret("login", {}), stringdata: { password: NEW } };
+  const misspelt = { ...secret("login"), stringdata: { password: NEW } };
   await fails(app.diff([misspelt]), /unknown field "stringdata"/);
   assertHidden(app.events);
 });

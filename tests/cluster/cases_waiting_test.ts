@@ -1,8 +1,9 @@
 // A wait ends on the state that the resource really reached.
 import assert from "node:assert/strict";
+import { installWidgets } from "../support/api.ts";
+import { deployment, job, widget, workload } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { appTest, fails } from "./safety_helpers.ts";
-import { deployment, job, widget, workload } from "./safety_objects.ts";
+import { appTest, fails, newApp } from "../support/workflow.ts";
 
 const shell = (script: string) => ({ command: ["sh", "-c", script] });
 
@@ -15,19 +16,19 @@ appTest("a Job that is removed as it ends is judged by how it ended", async (app
   await fails(app.deploy(fleeting("exit 4")), /BackoffLimitExceeded/);
 });
 
-appTest("a Job that somebody deletes while it runs is no success", async (app, others) => {
+appTest("a Job that somebody deletes while it runs is no success", async (app, api) => {
   const slow = job("slow", { container: shell("sleep 600") });
   const failed = fails(app.deploy([slow]), /job\/slow/);
   await until("the Job is awaited", () => app.emitted("observed").length > 0);
-  await others.delete(slow);
+  await api.remove(slow);
   await failed;
 });
 
-appTest("a custom resource is awaited by its status, unless --wait-custom-resources=false", async (app, others) => {
-  const group = await others.defineWidgets();
+appTest("a custom resource is awaited by its status, unless --wait-custom-resources=false", async (app, api, t) => {
+  const group = await installWidgets(t);
   const sized = (size: string) => [widget(group, "one", { size })];
   const report = (observedGeneration: number, condition: object) =>
-    others.patch(sized("")[0], { status: { observedGeneration, conditions: [condition] } }, { subresource: "status" });
+    api.edit(sized("")[0], { status: { observedGeneration, conditions: [condition] } }, { subresource: "status" });
   const awaited = () => until("it is awaited", () => app.emitted("observed").length > 0);
 
   await app.deploy(sized("1"));
@@ -48,7 +49,7 @@ appTest("a custom resource is awaited by its status, unless --wait-custom-resour
   await deployed;
 });
 
-appTest("pods that cannot start fail the wait early, unless --wait-fail-fast=false", async (_app, others) => {
+appTest("pods that cannot start fail the wait early, unless --wait-fail-fast=false", async (_app, _api, t) => {
   const crashing = { container: shell("echo no licence file; exit 2") };
   const env = [{ name: "KEY", valueFrom: { secretKeyRef: { name: "absent", key: "key" } } }];
   const hopeless = [
@@ -57,14 +58,14 @@ appTest("pods that cannot start fail the wait early, unless --wait-fail-fast=fal
     [deployment("web", { container: { env } }), /CreateContainerConfigError/],
   ] as const;
 
-  const patient = await others.app({ name: "patient" });
+  const patient = await newApp(t, { name: "patient" });
   const stop = new AbortController();
   const waiting = patient.deploy([deployment("patient", crashing)], { waitFailFast: false, signal: stop.signal });
   const stopped = fails(waiting, /still waiting/);
   await until("its crash is known", () => JSON.stringify(patient.events).includes("Condition Ready is not True"));
 
   await Promise.all(hopeless.map(async ([manifest, words]) => {
-    const app = await others.app({ name: manifest.metadata.name });
+    const app = await newApp(t, { name: manifest.metadata.name });
     assert.match(await fails(app.deploy([manifest]), words), /after a grace of/);
   }));
   stop.abort(new Error("It was still waiting"));

@@ -1,7 +1,9 @@
 // Kubernetes takes several seconds to delete a Namespace, so these tests have a file to themselves.
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, APP_LABEL, appOf, configMap, K, MODES, namespace, otherNamespace } from "./app_helpers.ts";
+import { appOf, MODES } from "../support/command.ts";
+import { APP_LABEL, configMap, K, namespace } from "../support/manifests.ts";
 
 for (const [mode, flags] of MODES) {
   clusterTest(`an app creates, and later deletes, the namespace that holds its record ${mode}`, async (t) => {

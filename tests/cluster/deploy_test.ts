@@ -1,23 +1,20 @@
 import assert from "node:assert/strict";
 import { workload } from "../../scripts/workload.ts";
+import { apiOf, otherNamespace, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, MODES } from "../support/command.ts";
 import {
-  apiOf,
   APP_LABEL,
-  appOf,
   config,
   configMap,
   deployment,
   job,
   K,
   manifest,
-  MODES,
-  otherNamespace,
   podSpec,
   secret,
   service,
-  widgets,
-} from "./app_helpers.ts";
+} from "../support/manifests.ts";
 
 clusterTest("a generated app deploys, updates only what changed, and deletes without leftovers", async (t) => {
   const [app, api] = [appOf(t), apiOf(t)];

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { drift } from "../../lib/mod.ts";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, appOf, configMap, deployment, job, kapp, otherNamespace, secret, service } from "./app_helpers.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { configMap, deployment, job, secret, service } from "../support/manifests.ts";
 import { doomed, libraryFor, settings } from "./revision_helpers.ts";
 
 /** One `state Kind/name by managers` for each finding. */

@@ -3,9 +3,11 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { dirname } from "node:path";
 import { ensurePrograms } from "../../scripts/sandbox/programs.ts";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp, MODES } from "../support/command.ts";
+import { configMap, deployment, K, secret } from "../support/manifests.ts";
 import { fixturePath } from "../support/paths.ts";
-import { apiOf, appOf, configMap, deployment, K, kapp, MODES, secret } from "./app_helpers.ts";
 
 const programs = await ensurePrograms(["sops", "age-keygen"]);
 const identity = execFileSync(programs["age-keygen"], { encoding: "utf8", stdio: "pipe" });

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { configMap, deployment, namespace } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { apiOf, appOf, configMap, deployment, kapp, namespace, otherNamespace } from "./app_helpers.ts";
 
 clusterTest("a crash loop fails the deploy after the stated grace, with its exit code and last words", async (t) => {
   const { text } = await appOf(t).fails([deployment("web", { pod: { run: "echo no database; exit 7" } })]);

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { deploy, status, WaitError } from "../../lib/mod.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { deployment, manifest, secret } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { appOf, deployment, kapp, manifest, secret } from "./app_helpers.ts";
 import { libraryFor } from "./revision_helpers.ts";
 
 const PASSWORD = "correct-horse-battery";

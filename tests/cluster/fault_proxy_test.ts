@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:http2";
+import { startFaultProxy } from "../../scripts/sandbox/fault_proxy.ts";
 import { isWrite } from "../../scripts/sandbox/fault_rules.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { until } from "../support/until.ts";
@@ -79,6 +80,25 @@ clusterTest("the fault proxy cuts a body, stalls, and expires page tokens and wa
 clusterTest("the fault proxy's rules take turns", async (t) => {
   const proxy = await t.proxy({ rules: [429, 503].map((status) => ({ times: 1, fault: { type: "refuse", status } })) });
   for (const status of [429, 503, 200]) assert.equal((await send(t, proxy, { path: configMaps(t) })).status, status);
+});
+
+clusterTest("the fault proxy knows which rules did not fire as they said", async (t) => {
+  const fault = { type: "delay", duration: 0 };
+  for (
+    const [rule, complaint] of [
+      [{ method: "GET" }],
+      [{ method: "PUT" }, /never fired: .*PUT/s],
+      [{ method: "PUT", fires: "never" }],
+      [{ method: "GET", fires: "never" }, /must never fire, and fired 1 times/],
+      [{ method: "PUT", fires: "maybe" }],
+    ]
+  ) {
+    using proxy = await startFaultProxy(t.sandbox, { rules: [{ ...rule, fault }] });
+    await send(t, proxy, { path: configMaps(t) });
+    proxy.reset();
+    if (complaint) assert.throws(proxy.verify, complaint);
+    else proxy.verify();
+  }
 });
 
 clusterTest("kubectl works through an HTTP/1.1 proxy with a path prefix, and through a slow link", async (t) => {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { churn } from "../../scripts/churn/run.ts";
 import { workload } from "../../scripts/workload.ts";
+import { installWidgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { annotated, manifest, REPLACEABLE, widget } from "../support/manifests.ts";
 import { kappCommand } from "../support/process.ts";
-import { appTest } from "./safety_helpers.ts";
-import { annotated, object, REPLACEABLE, widget } from "./safety_objects.ts";
+import { appTest } from "../support/workflow.ts";
 
 // `deno task churn` makes 20 deploys of 800 resources.
 for (const [writer, manager] of [["a controller", "busy-controller"], ["a person's script", "kubectl-annotate"]]) {
@@ -16,19 +17,19 @@ for (const [writer, manager] of [["a controller", "busy-controller"], ["a person
   });
 }
 
-appTest("an update of any kind converges although the object is touched before every request", async (app, others) => {
+appTest("an update of any kind converges although the object is touched before every request", async (app, api, t) => {
   // Leases, PodDisruptionBudgets and custom resources refuse an update that names no resourceVersion.
-  const lease = object("coordination.k8s.io/v1 Lease", "leader");
-  const objects = [...workload(10), lease, widget(await others.defineWidgets(), "gadget")];
+  const lease = manifest("coordination.k8s.io/v1 Lease", "leader");
+  const objects = [...workload(10), lease, widget(await installWidgets(t), "gadget")];
   const revision = (value) => objects.map((manifest) => annotated(manifest, { ...REPLACEABLE, revision: value }));
-  const uids = () => Promise.all(objects.map((manifest) => others.uid(manifest)));
+  const uids = () => Promise.all(objects.map((manifest) => api.uid(manifest)));
   await app.deploy(revision("1"));
   const before = await uids();
 
   let touches = 0;
   for (const manifest of objects) {
     const touch = () =>
-      others.patch(manifest, { metadata: { annotations: { beat: `${touches++}` } } }, { manager: "busy" });
+      api.edit(manifest, { metadata: { annotations: { beat: `${touches++}` } } }, { manager: "busy" });
     const path = new RegExp(`/${manifest.kind.toLowerCase()}e?s/${manifest.metadata.name}$`);
     app.proxy.inject({ method: ["PUT", "PATCH"], path, fault: { type: "hook", run: touch } });
   }
@@ -36,7 +37,7 @@ appTest("an update of any kind converges although the object is touched before e
 
   assert.deepEqual(await uids(), before);
   for (const manifest of objects) {
-    const { revision, beat } = (await others.get(manifest)).metadata.annotations;
+    const { revision, beat } = (await api.get(manifest)).metadata.annotations;
     assert.deepEqual([revision, typeof beat], ["2", "string"], manifest.kind);
   }
 });

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
+import { APP_LABEL, configMap, deployment, inNamespace, manifest, namespace, secret } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
+import { appTest } from "../support/workflow.ts";
 import { listen } from "./kube_helpers.ts";
-import { appTest } from "./safety_helpers.ts";
-import { APP_LABEL, configMap, deployment, inNamespace, namespace, object, secret } from "./safety_objects.ts";
 
 /** A real admission webhook that allows everything. Until `start`, its port hangs up on every caller. */
 async function lateWebhook(t) {
@@ -32,13 +32,13 @@ async function lateWebhook(t) {
 
 appTest(
   "a first install converges while the cluster adds and removes objects and a webhook is late",
-  async (app, others, t) => {
-    const home = others.cleanUp(namespace(others.unique("home")));
+  async (app, api, t) => {
+    const home = api.cleanUp(namespace(api.unique("home")));
     const here = (manifest) => inNamespace(manifest, home.metadata.name);
     const webhook = await lateWebhook(t);
     // It fails closed, but only for Secrets in this test's namespace.
-    const configuration = others.cleanUp(
-      object("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", t.namespace, {
+    const configuration = api.cleanUp(
+      manifest("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", t.namespace, {
         webhooks: [{
           name: "secrets.example.test",
           admissionReviewVersions: ["v1"],
@@ -49,13 +49,13 @@ appTest(
         }],
       }),
     );
-    const account = here(object("v1 ServiceAccount", "default", { automountServiceAccountToken: false }));
-    const raced = here(configMap("raced", { from: "manifest" }));
-    const adopted = configMap("adopted", { from: "manifest" });
-    const login = here(secret("login", { password: "correct-horse" }));
+    const account = here(manifest("v1 ServiceAccount", "default", { automountServiceAccountToken: false }));
+    const raced = here(configMap("raced", { data: { from: "manifest" } }));
+    const adopted = configMap("adopted", { data: { from: "manifest" } });
+    const login = here(secret("login", { stringData: { password: "correct-horse" } }));
     const web = here(deployment("web"));
     const manifests = [home, configuration, account, raced, adopted, login, web];
-    await others.create(configMap("adopted", { from: "cluster" }), "controller");
+    await api.create(configMap("adopted", { data: { from: "cluster" } }), "controller");
 
     const meddle = (path, run, { match } = {}) =>
       app.proxy.inject({
@@ -67,23 +67,23 @@ appTest(
         fault: { type: "hook", run },
       });
     const meddlings = [
-      meddle("/serviceaccounts", () => until("the controller has made the account", () => others.has(account))),
+      meddle("/serviceaccounts", () => until("the controller has made the account", () => api.has(account))),
       meddle(
         `${home.metadata.name}/configmaps`,
-        () => others.create({ ...raced, data: { from: "cluster" } }, "controller"),
+        () => api.create({ ...raced, data: { from: "cluster" } }, "controller"),
       ),
-      meddle(`${home.metadata.name}/secrets`, () => others.untilRefused(login, /failed calling webhook/)),
-      app.before("PUT", "/configmaps/adopted", () => others.delete(adopted)),
+      meddle(`${home.metadata.name}/secrets`, () => api.untilRefused(login, /failed calling webhook/)),
+      app.before("PUT", "/configmaps/adopted", () => api.remove(adopted)),
     ];
     const onEvent = (event) => /failed calling webhook/.test(event.retry) && webhook.start();
     await app.converge(manifests, { onEvent });
 
     assert.deepEqual(meddlings.map(({ hits }) => hits), [1, 1, 1, 1]);
     assert.deepEqual(webhook.reviewed, ["login"]);
-    const live = await Promise.all(manifests.map((manifest) => others.get(manifest)));
+    const live = await Promise.all(manifests.map((manifest) => api.get(manifest)));
     assert.ok(live.every(({ metadata }) => metadata.labels[APP_LABEL]));
-    assert.equal((await others.get(account)).automountServiceAccountToken, false);
-    for (const map of [raced, adopted]) assert.deepEqual((await others.get(map)).data, { from: "manifest" });
-    assert.equal((await others.record()).lastChange.successful, true);
+    assert.equal((await api.get(account)).automountServiceAccountToken, false);
+    for (const map of [raced, adopted]) assert.deepEqual((await api.get(map)).data, { from: "manifest" });
+    assert.equal((await api.record()).lastChange.successful, true);
   },
 );

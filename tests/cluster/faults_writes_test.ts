@@ -1,27 +1,27 @@
 // Every write of an install, an update and a delete goes wrong once: the app's objects, its record and its history.
 import assert from "node:assert/strict";
 import { isWrite } from "../../scripts/sandbox/fault_rules.ts";
-import { appTest } from "./safety_helpers.ts";
 import {
   annotated,
   APP_LABEL,
   configMap,
-  object,
+  manifest,
+  plainService,
   REPLACEABLE,
-  service,
   VERSIONED,
   withMetadata,
-} from "./safety_objects.ts";
+} from "../support/manifests.ts";
+import { appTest } from "../support/workflow.ts";
 
 const released = annotated(configMap("released"), { "kapp.k14s.io/delete-strategy": "orphan" });
 const generated = withMetadata(configMap(undefined), { generateName: "generated-" });
 
 const revision = (value) => [
-  configMap("updated", { value }),
-  annotated(configMap("versioned", { value }), VERSIONED),
-  annotated({ ...configMap("frozen", { value }), immutable: true }, REPLACEABLE),
-  service("web", { ports: [{ name: value, port: 80 }] }),
-  ...value === "old" ? [object("v1 ServiceAccount", "pruned"), configMap("pruned"), released, generated] : [],
+  configMap("updated", { data: { value } }),
+  annotated(configMap("versioned", { data: { value } }), VERSIONED),
+  annotated({ ...configMap("frozen", { data: { value } }), immutable: true }, REPLACEABLE),
+  plainService("web", { ports: [{ name: value, port: 80 }] }),
+  ...value === "old" ? [manifest("v1 ServiceAccount", "pruned"), configMap("pruned"), released, generated] : [],
 ];
 
 /** Gives the fault to the first attempt at each write. A second attempt has the same method, path, name and content. */
@@ -47,13 +47,13 @@ const cases = [
 ];
 
 for (const [name, fault, given] of cases) {
-  appTest(`an app's life goes as usual when each write ${name}`, async (app, others) => {
+  appTest(`an app's life goes as usual when each write ${name}`, async (app, api) => {
     // One write at a time, so that a cut hits only the write that it is meant for.
     const options = { ...given, applyConcurrency: 1, maxChanges: 1 };
-    const maps = async (labels) => await others.list(configMap(""), labels);
+    const maps = async (selector) => await api.list("v1 ConfigMap", selector);
     const contents = async () =>
-      (await maps({ [APP_LABEL]: "" })).map(({ metadata, data }) =>
-        `${metadata.generateName ?? metadata.name} ${data.value ?? ""}`.trim()
+      (await maps(APP_LABEL)).map(({ metadata, data }) =>
+        `${metadata.generateName ?? metadata.name} ${data?.value ?? ""}`.trim()
       );
     async function troubled(run) {
       const rule = app.proxy.inject({ match: isWrite, fault: firstAttempts(fault) });
@@ -76,15 +76,15 @@ for (const [name, fault, given] of cases) {
     warnings.push(...await troubled(() => app.deploy(revision("new"), options)));
     assert.deepEqual(await contents(), ["frozen new", "updated new", "versioned-ver-1 old", "versioned-ver-2 new"]);
     assert.deepEqual(await app.diff(revision("new")), []);
-    const { lastChange, lock } = await others.record();
+    const { lastChange, lock } = await api.record();
     assert.deepEqual([lastChange.successful, lock], [true, undefined]);
-    const changes = await maps({ "kapp.k14s.io/is-app-change": "" });
+    const changes = await maps("kapp.k14s.io/is-app-change");
     assert.deepEqual(changes.map(({ data }) => JSON.parse(data.spec).successful), [true]);
-    assert.equal((await others.list(object("v1 Secret", ""))).length, 1, "one revision is kept");
+    assert.equal((await api.list("v1 Secret")).length, 1, "one revision is kept");
 
     warnings.push(...await troubled(() => app.delete(options)));
     assert.deepEqual((await maps()).map(({ metadata }) => metadata.name), ["kube-root-ca.crt", "released"]);
-    assert.deepEqual(await others.list(service("")), []);
+    assert.deepEqual(await api.list("v1 Service"), []);
     assert.deepEqual(warnings, []);
   });
 }

@@ -1,26 +1,19 @@
 // A run goes by the cluster as it is now: its kinds, and its clock.
 import assert from "node:assert/strict";
-import { connect } from "../../lib/kube/connect.ts";
 import * as library from "../../lib/mod.ts";
-import { orThrow } from "../../lib/workflow/change/outcome.ts";
-import { deleteApps } from "../../lib/workflow/delete.ts";
-import { watchApp } from "../../lib/workflow/watch_app.ts";
+import { apiOf, installWidgets, otherNamespace, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { configMap, namespace } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { apiOf, appOf, configMap, install, kapp, namespace, otherNamespace, widgets } from "./app_helpers.ts";
+import { newApp } from "../support/workflow.ts";
 import { gate, libraryFor } from "./revision_helpers.ts";
-
-async function open(t) {
-  const cluster = await connect({ env: t.env });
-  t.defer(() => cluster.close());
-  return cluster;
-}
 
 clusterTest("a library connection sees a kind that was installed after its first call", async (t) => {
   const { cluster, shop } = await libraryFor(t);
   await library.deploy(cluster, { ...shop, objects: [configMap("settings")] });
   const { crd, widget } = widgets(t);
-  await install(t, crd);
+  await installWidgets(t, crd);
   await appOf(t).once([configMap("settings"), widget("a")]);
 
   const kinds = (await library.inspect(cluster, shop)).map(({ resource }) => resource.kind);
@@ -34,12 +27,10 @@ clusterTest("the cascade guard sees a kind that was installed while the plan awa
   await appOf(t).once([namespace(shared)]);
   const { crd, widget } = widgets(t);
   async function confirm() {
-    await install(t, crd);
+    await installWidgets(t, crd);
     await appOf(t, { name: "lodger" }).once([widget("a", { meta: { namespace: shared } })]);
   }
-  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], confirm }).then(
-    orThrow,
-  );
+  const deleting = (await newApp(t)).delete({ confirm });
   await assert.rejects(deleting, /would delete widget\/a .* part of app 'lodger'/);
 });
 
@@ -62,11 +53,9 @@ clusterTest("a delete that waits for the lock sees a kind that was installed mea
 
   const waiting = Promise.withResolvers();
   const onEvent = ({ type }) => type === "locked" && waiting.resolve();
-  const deleting = deleteApps(await open(t), { apps: [{ name: "shop", namespace: t.namespace }], onEvent }).then(
-    orThrow,
-  );
+  const deleting = (await newApp(t)).delete({ onEvent });
   await waiting.promise;
-  await install(t, crd);
+  await installWidgets(t, crd);
   await apiOf(t).edit(first, { data: { open: "yes" } });
   await Promise.all([deploying, deleting]);
   assert.equal(await apiOf(t).get(widget("a")), undefined);
@@ -78,11 +67,9 @@ clusterTest("an open watch of an app shows a kind that was recorded before it wa
   const deploying = appOf(t).once([configMap("settings"), awaited]);
   await until("the deploy has begun", () => apiOf(t).get(configMap("settings")));
 
-  const stop = new AbortController();
-  t.defer(() => stop.abort());
-  const views = watchApp(await open(t), { app: { name: "shop", namespace: t.namespace }, signal: stop.signal });
+  const views = await (await newApp(t)).watch();
   await views.next();
-  await install(t, crd);
+  await installWidgets(t, crd);
   await deploying;
   let shown = [];
   for await (shown of views) if (shown.length === 2) break;

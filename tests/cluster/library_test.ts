@@ -4,11 +4,13 @@ import { pathToFileURL } from "node:url";
 import { inspect as show } from "node:util";
 import * as kapp from "../../lib/mod.ts";
 import { OURS } from "../../lib/resource/names.ts";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { kapp as command } from "../support/command.ts";
+import { config, configMap, manifest, secret, service } from "../support/manifests.ts";
 import { fixturePath, ROOT } from "../support/paths.ts";
 import { runProcess } from "../support/process.ts";
 import { until } from "../support/until.ts";
-import { apiOf, config, configMap, kapp as command, manifest, secret, service } from "./app_helpers.ts";
 import { colourOf, doomed, gate, libraryFor, revisionSecrets, settings } from "./revision_helpers.ts";
 
 const summary = ({ changes }) => changes.map(({ op, ref }) => `${op} ${ref.name}`);

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, appOf, assertInOrder, config, configMap, deployment, job, MODES, service } from "./app_helpers.ts";
+import { appOf, assertInOrder, MODES } from "../support/command.ts";
+import { config, configMap, deployment, job, service } from "../support/manifests.ts";
 
 const step = (group, rule) => ({ "change-group": group, ...rule && { "change-rule": rule } });
 

@@ -2,16 +2,18 @@
 import assert from "node:assert/strict";
 import { connect } from "../../lib/kube/connect.ts";
 import { API_SERVICE } from "../../lib/kube/known_types.ts";
+import { apiOf, installWidgets, otherNamespace, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { configMap, namespace } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { apiOf, appOf, configMap, install, kapp, namespace, otherNamespace, widgets } from "./app_helpers.ts";
 
 const EVERYTHING = [{ apiGroups: ["*"], resources: ["*"], verbs: ["*"] }];
 const PREDICTED = /predicted locally/g;
 
 async function withWidgets(t, proxyOptions) {
   const { crd, widget } = widgets(t);
-  await install(t, crd);
+  await installWidgets(t, crd);
   const proxy = await t.proxy(proxyOptions);
   const env = { KUBECONFIG: proxy.kubeconfig };
   const sized = (name, size, marks) => widget(name, { spec: { size }, marks });
@@ -34,7 +36,8 @@ function rewriteVerbs(proxy, group, change) {
 function aggregate(proxy, group) {
   const body = { metadata: { name: `v1.${group}` }, spec: { service: { namespace: "system", name: "api" } } };
   proxy.inject({ method: "GET", path: `/apiservices/v1.${group}`, fault: { type: "answer", body } });
-  proxy.inject({ path: `/apis/${group}/`, query: { dryRun: true }, fault: { type: "ignore-dry-run" } });
+  // Such a server would store a dry run, so none may be sent to it.
+  proxy.inject({ path: `/apis/${group}/`, query: { dryRun: true }, fires: "never", fault: { type: "ignore-dry-run" } });
 }
 
 const dryRuns = (proxy, part) => proxy.requests.filter(({ path, query }) => query.dryRun && path.includes(part));
@@ -215,7 +218,8 @@ clusterTest("an API that is down keeps its CRD, and a namespace where another ap
     return body;
   };
   proxy.inject({ match: ({ path }) => path === "/apis", fault: { type: "rewrite", edit } });
-  proxy.inject({ path: `/apis/${group}/v1`, fault: { type: "refuse", status: 503 } });
+  // Only a server without aggregated discovery is asked about the group itself.
+  proxy.inject({ path: `/apis/${group}/v1`, fires: "maybe", fault: { type: "refuse", status: 503 } });
   const remove = (name, ...args) => kapp(t, ["delete", "--diff-run", "-a", name, ...args], { env });
   assert.equal((await remove("landlord")).code, 0);
   await appOf(t).once([{ ...widget("a", 1), metadata: { name: "a", namespace: shared } }]);

@@ -4,8 +4,8 @@ import { withoutPods } from "../../scripts/bench/app.ts";
 import { roundTrips } from "../../scripts/bench/round_trips.ts";
 import { isWatch, isWrite } from "../../scripts/sandbox/fault_rules.ts";
 import { workload } from "../../scripts/workload.ts";
-import { appTest, everything } from "./safety_helpers.ts";
-import { configMap, deployment } from "./safety_objects.ts";
+import { configMap, deployment } from "../support/manifests.ts";
+import { appTest, everything, newApp } from "../support/workflow.ts";
 
 const isDryRun = ({ query }) => "dryRun" in query;
 const line = ({ method, path, query }) => `${method} ${path} ${new URLSearchParams(query)}`;
@@ -73,7 +73,7 @@ appTest("a changed object takes one dry run and one write, and an unchanged one 
 appTest("waiting takes no request for each pod, and no watch for each object", async (app) => {
   const fleet = (tag) =>
     ["a", "b", "c", "d"].map((name) =>
-      deployment(name, { spec: { replicas: 2 }, container: { image: `example.test/app:${tag}` } })
+      deployment(name, { spec: { replicas: 2 }, container: { image: `shop:${tag}` } })
     );
   for (const run of [() => app.deploy(fleet(1)), () => app.deploy(fleet(2)), () => app.delete()]) {
     await run();
@@ -88,11 +88,11 @@ appTest("waiting takes no request for each pod, and no watch for each object", a
 
 appTest(
   "an unchanged small app takes at most 6 round trips, for an account limited to its namespace too",
-  async (admin, others) => {
+  async (admin, _api, t) => {
     const manifests = workload(35);
     manifests.forEach(withoutPods);
     await admin.deploy(manifests);
-    const limited = await others.app({ rules: everything(["*"]) });
+    const limited = await newApp(t, { rules: everything(["*"]) });
     await Promise.all([admin, limited].map(async (app) => {
       const rounds = await roundTrips(app.proxy, () => app.deploy(manifests));
       assert.ok(

@@ -6,7 +6,9 @@ import { requireRecord } from "../../lib/app/app.ts";
 import { listPast, loadRevision, replaceRevision } from "../../lib/app/revisions.ts";
 import { connect } from "../../lib/kube/connect.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, appOf, kapp, secret } from "./app_helpers.ts";
+import { apiOf } from "../support/api.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { secret } from "../support/manifests.ts";
 import { revisionSecrets, settings } from "./revision_helpers.ts";
 
 /** Needs two Secrets. */

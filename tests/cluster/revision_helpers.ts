@@ -1,7 +1,8 @@
 // What the tests of rollback, drift, status and the library share.
 import { connect } from "../../lib/mod.ts";
 import { OURS } from "../../lib/resource/names.ts";
-import { apiOf, configMap, manifest } from "./app_helpers.ts";
+import { apiOf } from "../support/api.ts";
+import { configMap, manifest } from "../support/manifests.ts";
 
 export const settings = (colour, more = {}) => configMap("settings", { data: { colour, ...more } });
 

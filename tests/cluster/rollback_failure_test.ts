@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, appOf, deployment, job, kapp } from "./app_helpers.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { deployment, job } from "../support/manifests.ts";
 import { changesOf, colourOf, doomed, revisionSecrets, settings } from "./revision_helpers.ts";
 
 clusterTest("--rollback-on-failure leaves the previous version running, and still fails", async (t) => {

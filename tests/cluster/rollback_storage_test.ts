@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { gzipSync } from "node:zlib";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { APP_LABEL, configMap, secret, service } from "../support/manifests.ts";
 import { fixturePath } from "../support/paths.ts";
-import { apiOf, APP_LABEL, appOf, configMap, kapp, secret, service } from "./app_helpers.ts";
 import { changesOf, colourOf, revisionSecrets, settings } from "./revision_helpers.ts";
 
 /** Text that gzip cannot shrink by more than a quarter. */

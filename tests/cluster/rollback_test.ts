@@ -1,21 +1,9 @@
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { config, configMap, deployment, job, manifest, namespace, secret, service } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import {
-  apiOf,
-  appOf,
-  config,
-  configMap,
-  deployment,
-  job,
-  kapp,
-  manifest,
-  namespace,
-  otherNamespace,
-  secret,
-  service,
-  widgets,
-} from "./app_helpers.ts";
 import { changesOf, colourOf, settings } from "./revision_helpers.ts";
 
 const login = (password) => secret("login", { marks: { versioned: "" }, stringData: { password } });

@@ -2,21 +2,21 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { COMPAT_SETTINGS } from "../../lib/plan/settings.ts";
-import { decodePlan, encodePlan } from "../../lib/workflow/plan_file.ts";
-import { appTest, type Others } from "./safety_helpers.ts";
+import { type Api, installWidgets } from "../support/api.ts";
 import {
   annotated,
   configMap,
   type Manifest,
-  object,
+  manifest,
+  plainService,
   REPLACEABLE,
   secret,
-  service,
   VERSIONED,
   widget,
   withMetadata,
   workload,
-} from "./safety_objects.ts";
+} from "../support/manifests.ts";
+import { appTest, decodePlan, encodePlan } from "../support/workflow.ts";
 
 const SEED = Number(Deno.env.get("KAPP_TEST_SEED") ?? 1);
 const RUNS = Number(Deno.env.get("KAPP_TEST_RUNS") ?? 2);
@@ -33,7 +33,7 @@ const texts = some({ a: text, "b.c": text, "10": text });
 const ports = fc.uniqueArray(one(80, 443, 8080), { minLength: 1 });
 
 const container = some({
-  image: one("example.test/app", "example.test/app:2"),
+  image: one("example.test/app", "shop:2"),
   args: fc.array(text, { maxLength: 2 }),
   env: texts.map((values) => Object.entries(values).map(([name, value]) => ({ name: `V_${name}`, value }))),
   envFrom: one([{ configMapRef: { name: "rolling" } }], []),
@@ -51,14 +51,14 @@ const idle = (kind: string, name: string) =>
 
 function apps(group: string): fc.Arbitrary<Manifest[]> {
   const kinds: fc.Arbitrary<Manifest>[] = [
-    texts.map((data) => configMap("settings", data)),
-    texts.map((data) => annotated(configMap("rolling", data), VERSIONED)),
-    texts.map((data) => annotated({ ...configMap("frozen", data), immutable: true }, REPLACEABLE)),
-    texts.map((data) => secret("login", data)),
-    some({ automountServiceAccountToken: fc.boolean() }).map((rest) => object("v1 ServiceAccount", "runner", rest)),
-    fc.tuple(ports, some({ type: one("ClusterIP", "NodePort"), selector: one({ role: "web" }, { role: "outside" }) }))
+    texts.map((data) => configMap("settings", { data })),
+    texts.map((data) => annotated(configMap("rolling", { data }), VERSIONED)),
+    texts.map((data) => annotated({ ...configMap("frozen", { data }), immutable: true }, REPLACEABLE)),
+    texts.map((data) => secret("login", { stringData: data })),
+    some({ automountServiceAccountToken: fc.boolean() }).map((rest) => manifest("v1 ServiceAccount", "runner", rest)),
+    fc.tuple(ports, some({ type: one("ClusterIP", "NodePort"), selector: one({ app: "web" }, { app: "outside" }) }))
       .map(([numbers, spec]) =>
-        service("web", { ...spec, ports: numbers.map((port) => ({ name: `p${port}`, port })) })
+        plainService("web", { ...spec, ports: numbers.map((port) => ({ name: `p${port}`, port })) })
       ),
     some({ size: text }).map((spec) => widget(group, "one", spec)),
     idle("Deployment", "web"),
@@ -71,12 +71,14 @@ function apps(group: string): fc.Arbitrary<Manifest[]> {
     )
   );
   return fc.tuple(...decorated.map((kind) => fc.option(kind, { freq: 4 })))
-    .map((objects) => [configMap("anchor"), ...objects.filter((manifest) => manifest !== null)]);
+    .map((
+      objects,
+    ) => [configMap("anchor", { data: { key: "value" } }), ...objects.filter((manifest) => manifest !== null)]);
 }
 
-async function assertStored(others: Others, objects: Manifest[]): Promise<void> {
+async function assertStored(api: Api, objects: Manifest[]): Promise<void> {
   for (const manifest of objects.filter(({ metadata }) => metadata.name !== "rolling")) {
-    const live = await others.get(manifest);
+    const live = await api.get(manifest);
     assert.equal(live.metadata.labels.team, manifest.metadata.labels?.team);
     if (manifest.kind === "ConfigMap") assert.deepEqual(live.data ?? {}, manifest.data);
     if (manifest.kind === "Secret") assert.deepEqual(Object.keys(live.data ?? {}), Object.keys(manifest.stringData));
@@ -85,9 +87,9 @@ async function assertStored(others: Others, objects: Manifest[]): Promise<void> 
 }
 
 for (const [name, switches] of Object.entries({ "our defaults": {}, "--compat": COMPAT_SETTINGS })) {
-  appTest(`applying a plan and planning again gives no changes, with ${name}`, async (app, others) => {
+  appTest(`applying a plan and planning again gives no changes, with ${name}`, async (app, api, t) => {
     const options = { ...switches, wait: false };
-    const step = fc.record({ objects: apps(await others.defineWidgets()), saved: fc.boolean(), edited: fc.boolean() });
+    const step = fc.record({ objects: apps(await installWidgets(t)), saved: fc.boolean(), edited: fc.boolean() });
     const story = fc.array(step, { minLength: 3, maxLength: 3 });
 
     // Each story goes on from where the last one ended, so there is nothing to shrink.
@@ -96,10 +98,10 @@ for (const [name, switches] of Object.entries({ "our defaults": {}, "--compat": 
         if (saved) await app.apply(await decodePlan(await encodePlan(await app.save(objects, options))));
         else await app.deploy(objects, options);
         assert.deepEqual(await app.diff(objects, options), []);
-        await assertStored(others, objects);
+        await assertStored(api, objects);
         const victim = objects.at(-1)!;
         if (edited && victim.metadata.name !== "rolling") {
-          await others.patch(victim, { metadata: { labels: { team: "by-hand" } } });
+          await api.edit(victim, { metadata: { labels: { team: "by-hand" } } });
         }
       }
     });

@@ -2,17 +2,26 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Plan } from "../../lib/plan/plan.ts";
-import { decodePlan, encodePlan } from "../../lib/workflow/plan_file.ts";
-import { viewPlan } from "../../lib/workflow/view.ts";
+import type { Api } from "../support/api.ts";
+import type { TestContext } from "../support/cluster.ts";
+import { annotated, APP_LABEL, configMap, deployment, plainService, secret, VERSIONED } from "../support/manifests.ts";
 import { ROOT } from "../support/paths.ts";
-import { appTest, everything, fails, type Others, summarise } from "./safety_helpers.ts";
-import { annotated, APP_LABEL, configMap, deployment, secret, service, VERSIONED } from "./safety_objects.ts";
+import {
+  appTest,
+  decodePlan,
+  encodePlan,
+  everything,
+  fails,
+  newApp,
+  summarise,
+  viewPlan,
+} from "../support/workflow.ts";
 
 const FORMAT_1 = join(ROOT, "fixtures/cases/format_1.plan");
 const FORMAT_1_ENCRYPTED = join(ROOT, "fixtures/cases/format_1_encrypted.plan");
 const KEY = "key of the fixture";
 
-const settings = (mode: string) => configMap("settings", { mode });
+const settings = (mode: string) => configMap("settings", { data: { mode } });
 const [OLD, FRESH] = [configMap("old"), configMap("fresh")];
 const [BEFORE, AFTER] = [[settings("slow"), OLD], [settings("fast"), FRESH]];
 
@@ -46,9 +55,12 @@ Deno.test("a plan file that is damaged, foreign, newer or under another key is r
   for (const [bytes, key, words] of rows) await fails(decodePlan(bytes, { key }), words);
 });
 
-appTest("plan writes a private file, show needs no cluster, and apply needs no manifests", async (app, others, t) => {
+appTest("plan writes a private file, show needs no cluster, and apply needs no manifests", async (app, api, t) => {
   const password = "hushed-plan-phrase";
-  const [manifests, file] = [t.write("app.yml", secret("login", { password })), t.write("shop.plan", "earlier")];
+  const [manifests, file] = [
+    t.write("app.yml", secret("login", { stringData: { password } })),
+    t.write("shop.plan", "earlier"),
+  ];
   const plan = ["plan", "-a", "shop", "-f", manifests, "--out"];
   const env = { KAPP_PLAN_KEY: KEY };
 
@@ -72,49 +84,49 @@ appTest("plan writes a private file, show needs no cluster, and apply needs no m
 
   const applied = await t.kapp(["apply", "sealed.plan"], { env });
   assert.equal(applied.code, 0, applied.stderr);
-  assert.deepEqual((await others.get(secret("login", {}))).data, { password: btoa(password) });
+  assert.deepEqual((await api.get(secret("login"))).data, { password: btoa(password) });
 });
 
-appTest("status and controllers' writes do not block a plan, and a second apply does nothing", async (app, others) => {
+appTest("status and controllers' writes do not block a plan, and a second apply does nothing", async (app, api) => {
   const web = (image: string) => deployment("web", { container: { image } });
-  await app.deploy([...BEFORE, web("example.test/app:1")], { wait: false });
-  const after = [...AFTER, web("example.test/app:2")];
+  await app.deploy([...BEFORE, web("shop:1")], { wait: false });
+  const after = [...AFTER, web("shop:2")];
   const plan = await decodePlan(await encodePlan(await app.save(after)));
-  await others.patch(web(""), { spec: { replicas: 2 } }, { manager: "autoscaler", subresource: "scale" });
-  await others.patch(web(""), { status: { collisionCount: 1 } }, { manager: "controller", subresource: "status" });
-  await others.patch(settings(""), { metadata: { annotations: { seen: "1" } } }, { manager: "controller" });
-  await others.delete(OLD);
+  await api.edit(web(""), { spec: { replicas: 2 } }, { manager: "autoscaler", subresource: "scale" });
+  await api.edit(web(""), { status: { collisionCount: 1 } }, { manager: "controller", subresource: "status" });
+  await api.edit(settings(""), { metadata: { annotations: { seen: "1" } } }, { manager: "controller" });
+  await api.remove(OLD);
 
   await app.apply(plan);
   assert.deepEqual(await app.diff(after), []);
-  assert.equal((await others.get(web(""))).spec.replicas, 2);
+  assert.equal((await api.get(web(""))).spec.replicas, 2);
 
   assert.equal((await app.apply(plan)).changed, false);
   assert.deepEqual(app.writes, []);
 });
 
-const staleness: [string, (others: Others) => Promise<unknown>, RegExp][] = [
+const staleness: [string, (api: Api, t: TestContext) => Promise<unknown>, RegExp][] = [
   [
     "a deploy",
-    async (others) => (await others.app()).deploy([...BEFORE, service("web")]),
+    async (_api, t) => (await newApp(t)).deploy([...BEFORE, plainService("web")]),
     /deployed by something else/,
   ],
-  ["a delete of the app", async (others) => (await others.app()).delete(), /has been deleted since/],
-  ["a hand edit", (others) => others.patch(settings(""), { data: { hotfix: "1" } }), /settings .*has been changed/],
-  ["another value", (others) => others.patch(settings(""), { data: { mode: "safe" } }), /settings .*has been changed/],
-  ["a deletion", (others) => others.delete(settings("")), /settings .*has been deleted/],
-  ["a creation", (others) => others.create(configMap("fresh", { key: "theirs" })), /fresh .*has been created/],
+  ["a delete of the app", async (_api, t) => (await newApp(t)).delete(), /has been deleted since/],
+  ["a hand edit", (api) => api.edit(settings(""), { data: { hotfix: "1" } }), /settings .*has been changed/],
+  ["another value", (api) => api.edit(settings(""), { data: { mode: "safe" } }), /settings .*has been changed/],
+  ["a deletion", (api) => api.remove(settings("")), /settings .*has been deleted/],
+  ["a creation", (api) => api.create(configMap("fresh", { data: { key: "theirs" } })), /fresh .*has been created/],
   [
     "a takeover",
-    (others) => others.patch(settings(""), { metadata: { labels: { [APP_LABEL]: "1" } } }),
+    (api) => api.edit(settings(""), { metadata: { labels: { [APP_LABEL]: "1" } } }),
     /already associated/,
   ],
 ];
 for (const [what, meddle, words] of staleness) {
-  appTest(`apply refuses before any write after ${what}`, async (app, others) => {
+  appTest(`apply refuses before any write after ${what}`, async (app, api, t) => {
     await app.deploy(BEFORE);
     const plan = await app.save(AFTER);
-    await meddle(others);
+    await meddle(api, t);
     await app.refuses(app.apply(plan), words);
   });
 }
@@ -125,11 +137,11 @@ appTest("apply refuses a new app's plan once something else has deployed the app
   await app.refuses(app.apply(plan), /deployed by something else/);
 });
 
-appTest("apply tells clusters apart, also without cluster-wide rights, and not by URL", async (app, others) => {
+appTest("apply tells clusters apart, also without cluster-wide rights, and not by URL", async (app, api, t) => {
   const elsewhere = await decodePlan(Deno.readFileSync(FORMAT_1));
   await app.refuses(app.apply(elsewhere), /made for another cluster/);
 
-  const limited = await others.app({ rules: everything(["*"]) });
+  const limited = await newApp(t, { rules: everything(["*"]) });
   await limited.refuses(limited.apply(elsewhere), /made for another cluster/);
   const plan = await limited.save(AFTER);
   const { server, witnesses } = plan.cluster!;
@@ -138,38 +150,42 @@ appTest("apply tells clusters apart, also without cluster-wide rights, and not b
 
   assert.notEqual(app.proxy.server, server);
   await app.apply(plan);
-  assert.ok(await others.has(FRESH));
+  assert.ok(await api.has(FRESH));
 });
 
 for (const existing of [false, true]) {
-  appTest(`a half-failed apply to ${existing ? "an" : "a new"} app can be run again`, async (app, others) => {
-    const after = [...AFTER, annotated(secret("token", { key: "value" }), VERSIONED), service("web")];
+  appTest(`a half-failed apply to ${existing ? "an" : "a new"} app can be run again`, async (app, api) => {
+    const after = [
+      ...AFTER,
+      annotated(secret("token", { stringData: { key: "value" } }), VERSIONED),
+      plainService("web"),
+    ];
     if (existing) await app.deploy(BEFORE);
     const plan = await app.save(after);
     const fault = { type: "refuse", status: 403, message: "not today" } as const;
     app.proxy.inject({ method: "POST", path: "/services", query: { dryRun: false }, times: 1, fault });
 
     await fails(app.apply(plan, { exitEarlyOnApplyError: false }), /not today/);
-    assert.deepEqual([await others.has(FRESH), await others.has(OLD)], [true, existing]);
+    assert.deepEqual([await api.has(FRESH), await api.has(OLD)], [true, existing]);
     await app.apply(plan);
     assert.deepEqual(await app.diff(after), []);
   });
 }
 
-appTest("a plan made with read-only rights and no sight of Secrets is applied by a deployer", async (app, others) => {
+appTest("a plan made with read-only rights and no sight of Secrets is applied by a deployer", async (app, _api, t) => {
   const [reading] = everything(["get", "list"]);
-  const planner = await others.app({ rules: [{ ...reading, resources: ["configmaps", "services", "deployments"] }] });
-  const deployer = await others.app({ rules: everything(["*"]) });
+  const planner = await newApp(t, { rules: [{ ...reading, resources: ["configmaps", "services", "deployments"] }] });
+  const deployer = await newApp(t, { rules: everything(["*"]) });
   const version = (value: string) => [
     settings(value),
-    secret("login", { value }),
-    secret("steady", { key: "value" }),
+    secret("login", { stringData: { value } }),
+    secret("steady", { stringData: { key: "value" } }),
     deployment("web", { spec: { replicas: 0 }, container: { args: [value] } }),
   ];
   await app.deploy([...version("one"), OLD]);
-  const after = [...version("two"), secret("added", { key: "value" })];
+  const after = [...version("two"), secret("added", { stringData: { key: "value" } })];
 
-  const invalid = await planner.save([...after, service("web", { ports: [{ port: 0 }] })]);
+  const invalid = await planner.save([...after, plainService("web", { ports: [{ port: 0 }] })]);
   await deployer.refuses(deployer.apply(invalid), /service\/web .*is invalid/);
 
   const plan = await planner.save(after);
@@ -180,10 +196,10 @@ appTest("a plan made with read-only rights and no sight of Secrets is applied by
   assert.deepEqual(await app.diff(after), []);
 });
 
-appTest("a Secret that a read-only plan could not prune is pruned by the next deploy", async (app, others) => {
+appTest("a Secret that a read-only plan could not prune is pruned by the next deploy", async (app, _api, t) => {
   const [reading] = everything(["get", "list"]);
-  const planner = await others.app({ rules: [{ ...reading, resources: ["configmaps"] }] });
-  await app.deploy([settings("slow"), secret("retired", {})]);
+  const planner = await newApp(t, { rules: [{ ...reading, resources: ["configmaps"] }] });
+  await app.deploy([settings("slow"), secret("retired")]);
 
   const plan = await planner.save([settings("fast")]);
   assert.match(planner.said, /may be left unpruned/);
@@ -191,10 +207,10 @@ appTest("a Secret that a read-only plan could not prune is pruned by the next de
   assert.deepEqual(await app.diff([settings("fast")]), ["delete Secret/retired"]);
 });
 
-appTest("a label: app's plan does not prune what a later deploy has updated", async (_app, others) => {
-  const app = await others.app({ name: `label:team=${others.unique("team")}` });
+appTest("a label: app's plan does not prune what a later deploy has updated", async (_app, api, t) => {
+  const app = await newApp(t, { name: `label:team=${api.unique("team")}` });
   await app.deploy(BEFORE);
   const plan = await app.save([settings("slow")]);
-  await app.deploy([settings("slow"), configMap("old", { key: "needed again" })]);
+  await app.deploy([settings("slow"), configMap("old", { data: { key: "needed again" } })]);
   await app.refuses(app.apply(plan), /configmap\/old .*has been deployed again/);
 });

@@ -1,35 +1,37 @@
 // What each answer to a dry run means for the deploy.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { ROOT } from "../support/paths.ts";
-import { appTest, everything, fails, type Others } from "./safety_helpers.ts";
+import { apiOf, installWidgets, widgetGroup } from "../support/api.ts";
 import {
   configMap,
   deployment,
   first,
   inNamespace,
   later,
+  manifest,
   namespace,
-  object,
+  plainService,
   podSpec,
   quota,
   secret,
-  service,
   widget,
   widgetDefinition,
   withMetadata,
-} from "./safety_objects.ts";
+} from "../support/manifests.ts";
+import { ROOT } from "../support/paths.ts";
+import { appTest, everything, fails, newApp } from "../support/workflow.ts";
 
 const RBAC = "rbac.authorization.k8s.io/v1";
 const NO_WAIT = { wait: false };
-const INVALID = service("invalid", { ports: [{ port: 0 }] });
-const misspelt = (data: object = { key: "value" }) => ({ ...configMap("settings", data), imutable: true });
-const pod = (shape = {}) => object("v1 Pod", "single", { spec: podSpec(shape) });
+const INVALID = plainService("invalid", { ports: [{ port: 0 }] });
+const misspelt = (data: object = { key: "value" }) => ({ ...configMap("settings", { data }), imutable: true });
+const pod = (shape = {}) => manifest("v1 Pod", "single", { spec: podSpec(shape) });
 
-appTest("one invalid object among many writes nothing, not even the record", async (app, others) => {
-  const many = (value: string) => Array.from({ length: 40 }, (_, index) => configMap(`item-${index}`, { value }));
+appTest("one invalid object among many writes nothing, not even the record", async (app, api) => {
+  const many = (value: string) =>
+    Array.from({ length: 40 }, (_, index) => configMap(`item-${index}`, { data: { value } }));
   await app.refuses(app.deploy([...many("1"), INVALID]), /service\/invalid[^]*Nothing was changed/);
-  assert.equal(await others.record(), undefined);
+  assert.equal(await api.record(), undefined);
 
   await app.deploy(many("1").slice(0, 3));
   await app.refuses(app.deploy([...many("2").slice(1), INVALID]), /service\/invalid/);
@@ -45,15 +47,15 @@ appTest("all refusals are reported together with file and line, also by --diff-r
   assert.equal(await t.kubectl(["get", "configmaps", "-o", "name"]), "configmap/kube-root-ca.crt\n");
 });
 
-appTest("the valid changes go ahead only with a switch", async (app, others) => {
+appTest("the valid changes go ahead only with a switch", async (app, api) => {
   for (const [name, options] of Object.entries({ checked: {}, unchecked: { serverDryRun: false } })) {
     await fails(app.deploy([INVALID, configMap(name)], { ...options, exitEarlyOnApplyError: false }), /is invalid/);
-    assert.ok(await others.has(configMap(name)));
+    assert.ok(await api.has(configMap(name)));
   }
 });
 
-appTest("an unknown field is refused in a create, an update and a custom resource", async (app, others) => {
-  const group = await others.defineWidgets();
+appTest("an unknown field is refused in a create, an update and a custom resource", async (app, _api, t) => {
+  const group = await installWidgets(t);
   await app.refuses(app.deploy([misspelt()]), /unknown field "imutable"[^]*--validate=warn/);
   await app.deploy([configMap("settings")]);
   await app.refuses(app.deploy([misspelt()]), /unknown field "imutable"/);
@@ -71,51 +73,54 @@ appTest("an unknown field warns under --validate=warn or once deployed, and igno
   await app.refuses(app.deploy([{ ...misspelt({ key: "4" }), dta: {} }]), /unknown field "dta"/);
 });
 
-appTest("a CRD upgrade goes with resources that use its new field", async (app, others) => {
-  const group = others.widgetGroup();
+appTest("a CRD upgrade goes with resources that use its new field", async (app, api, t) => {
+  const group = widgetGroup(t);
   await app.converge([widget(group, "old"), widgetDefinition(group)]);
   const painted = ["old", "new"].map((name) => widget(group, name, { size: "small", colour: "red" }));
   await app.refuses(app.deploy([...painted, widgetDefinition(group)]), /unknown field "spec.colour"/);
 
-  await app.converge([...painted, widgetDefinition(group, ["size", "colour"])]);
-  for (const manifest of painted) assert.equal((await others.get(manifest)).spec.colour, "red");
+  await app.converge([
+    ...painted,
+    widgetDefinition(group, { properties: { size: { type: "string" }, colour: { type: "string" } } }),
+  ]);
+  for (const manifest of painted) assert.equal((await api.get(manifest)).spec.colour, "red");
 });
 
 appTest("a refusal that the plan's LimitRange lifts is not final", async (app) => {
   const limits = (cpu: string) =>
-    object("v1 LimitRange", "limits", { spec: { limits: [{ type: "Container", default: { cpu } }] } });
+    manifest("v1 LimitRange", "limits", { spec: { limits: [{ type: "Container", default: { cpu } }] } });
   const hungry = pod({ container: { resources: { requests: { cpu: "2" } } } });
   await app.deploy([limits("1")]);
   await app.refuses(app.deploy([limits("1"), hungry]), /must be less than or equal to cpu limit/);
   await app.converge([limits("4"), hungry], NO_WAIT);
 });
 
-appTest("a missing ServiceAccount or PriorityClass is final, unless the plan brings it", async (app, others) => {
-  const urgent = others.cleanUp(object("scheduling.k8s.io/v1 PriorityClass", others.unique("urgent"), { value: 1 }));
-  const account = object("v1 ServiceAccount", "runner");
+appTest("a missing ServiceAccount or PriorityClass is final, unless the plan brings it", async (app, api) => {
+  const urgent = api.cleanUp(manifest("scheduling.k8s.io/v1 PriorityClass", api.unique("urgent"), { value: 1 }));
+  const account = manifest("v1 ServiceAccount", "runner");
   const pods = [
-    pod({ pod: { serviceAccountName: "runner" } }),
-    withMetadata(pod({ pod: { priorityClassName: urgent.metadata.name } }), { name: "urgent" }),
+    pod({ serviceAccountName: "runner" }),
+    withMetadata(pod({ priorityClassName: urgent.metadata.name }), { name: "urgent" }),
   ];
   await app.refuses(app.deploy([...pods, urgent]), /serviceaccount "runner" not found/);
   await app.refuses(app.deploy([...pods, account]), /no PriorityClass/);
   await app.converge([...pods, account, urgent], NO_WAIT);
 });
 
-appTest("an exceeded quota is final, unless the plan raises it", async (app, others) => {
+appTest("an exceeded quota is final, unless the plan raises it", async (app, api) => {
   await app.deploy([quota({ services: "0" })]);
-  await others.untilRefused(service("web"), /exceeded quota/);
-  await app.refuses(app.deploy([quota({ services: "0" }), service("web")]), /exceeded quota/);
-  await app.converge([quota({ services: "1" }), service("web")]);
+  await api.untilRefused(plainService("web"), /exceeded quota/);
+  await app.refuses(app.deploy([quota({ services: "0" }), plainService("web")]), /exceeded quota/);
+  await app.converge([quota({ services: "1" }), plainService("web")]);
 });
 
-appTest("a namespace admin can deploy a new Role with its binding, but cannot escalate", async (_app, others) => {
+appTest("a namespace admin can deploy a new Role with its binding, but cannot escalate", async (_app, _api, t) => {
   const verbs = ["get", "list", "watch", "create", "update", "patch", "delete"];
   const rules = [{ apiGroups: ["", "rbac.authorization.k8s.io"], resources: ["*"], verbs }];
-  const app = await others.app({ rules });
+  const app = await newApp(t, { rules });
   const role = (apiGroups: string[]) =>
-    object(`${RBAC} Role`, "reader", { rules: [{ apiGroups, resources: ["pods"], verbs: ["get"] }] });
-  const binding = object(`${RBAC} RoleBinding`, "reader", {
+    manifest(`${RBAC} Role`, "reader", { rules: [{ apiGroups, resources: ["pods"], verbs: ["get"] }] });
+  const binding = manifest(`${RBAC} RoleBinding`, "reader", {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "reader" },
     subjects: [{ kind: "ServiceAccount", name: "default" }],
   });
@@ -127,69 +132,72 @@ appTest("a namespace admin can deploy a new Role with its binding, but cannot es
 });
 
 /** A policy that judges the new Services of this namespace by a CEL expression. */
-function policy(others: Others, expression: string) {
-  const [type, name] = ["admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy", others.unique("policy")];
+function policy(t, expression: string) {
+  const api = apiOf(t);
+  const [type, name] = ["admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy", api.unique("policy")];
   const resourceRules = [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources: ["services"] }];
-  const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": others.t.namespace } };
+  const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": t.namespace } };
   return [
-    object(type, name, {
+    manifest(type, name, {
       spec: { matchConstraints: { resourceRules, namespaceSelector }, validations: [{ expression, message: "shut" }] },
     }),
-    object(`${type}Binding`, name, { spec: { policyName: name, validationActions: ["Deny"] } }),
-  ].map((manifest) => others.cleanUp(manifest));
+    manifest(`${type}Binding`, name, { spec: { policyName: name, validationActions: ["Deny"] } }),
+  ].map((manifest) => api.cleanUp(manifest));
 }
 
-appTest("an admission policy's refusal is final, unless the plan changes the policy", async (app, others) => {
-  await app.deploy(policy(others, "false"));
-  await others.untilRefused(service("web"), /shut/);
-  await app.refuses(app.deploy([...policy(others, "false"), service("web")]), /shut/);
-  await app.converge([...policy(others, "true"), service("web")]);
+appTest("an admission policy's refusal is final, unless the plan changes the policy", async (app, api, t) => {
+  await app.deploy(policy(t, "false"));
+  await api.untilRefused(plainService("web"), /shut/);
+  await app.refuses(app.deploy([...policy(t, "false"), plainService("web")]), /shut/);
+  await app.converge([...policy(t, "true"), plainService("web")]);
 }, { since: "1.30" });
 
 appTest("a refusal is not final where a change rule puts something first", async (app) => {
   const fault = { type: "refuse", status: 403, message: "the licence is not installed" } as const;
   app.proxy.inject({ method: "POST", path: "/services", query: { dryRun: true }, fault });
-  await app.refuses(app.deploy([configMap("licence"), service("web")]), /licence is not installed/);
-  await app.converge([first(configMap("licence")), later(service("web"))]);
+  await app.refuses(app.deploy([configMap("licence"), plainService("web")]), /licence is not installed/);
+  await app.converge([first(configMap("licence")), later(plainService("web"))]);
 });
 
-appTest("a refusal is not final where the plan changes the Namespace", async (app, others) => {
-  const name = others.unique("guarded");
+appTest("a refusal is not final where the plan changes the Namespace", async (app, api) => {
+  const name = api.unique("guarded");
   const enforcing = (level: string) =>
-    withMetadata(others.cleanUp(namespace(name)), { labels: { "pod-security.kubernetes.io/enforce": level } });
+    withMetadata(api.cleanUp(namespace(name)), { labels: { "pod-security.kubernetes.io/enforce": level } });
   const plain = inNamespace(pod(), name);
   await app.deploy([enforcing("restricted")]);
-  await others.untilRefused(plain, /violates PodSecurity/);
+  await api.untilRefused(plain, /violates PodSecurity/);
   await app.refuses(app.deploy([enforcing("restricted"), plain]), /violates PodSecurity/);
   await app.converge([enforcing("baseline"), plain], NO_WAIT);
 });
 
-appTest("objects of a new namespace are tried in another, where only their fields count", async (app, others) => {
-  const fresh = others.cleanUp(namespace(others.unique("fresh")));
-  const inside = (manifest = service("web")) => [fresh, inNamespace(manifest, fresh.metadata.name)];
+appTest("objects of a new namespace are tried in another, where only their fields count", async (app, api) => {
+  const fresh = api.cleanUp(namespace(api.unique("fresh")));
+  const inside = (manifest = plainService("web")) => [fresh, inNamespace(manifest, fresh.metadata.name)];
   await app.refuses(app.deploy(inside(INVALID)), /service\/invalid/);
   await app.refuses(app.deploy(inside(misspelt())), /unknown field/);
   await app.refuses(app.deploy(inside().slice(1)), /namespaces ".*-fresh" not found/);
 
-  await others.create(quota({ services: "0" }));
-  await others.untilRefused(service("web"), /exceeded quota/);
+  await api.create(quota({ services: "0" }));
+  await api.untilRefused(plainService("web"), /exceeded quota/);
   await app.converge(inside());
 });
 
-appTest("an account that may not write still gets a true diff, and is told what it lacks", async (app, others) => {
-  const objects = (image: string) => [deployment("web", { container: { image } }), secret("login", { key: image })];
-  await app.deploy(objects("example.test/app:1"), NO_WAIT);
-  await others.patch(deployment("web"), { spec: { replicas: 0 } }, { manager: "autoscaler", subresource: "scale" });
+appTest("an account that may not write still gets a true diff, and is told what it lacks", async (app, api, t) => {
+  const objects = (
+    image: string,
+  ) => [deployment("web", { container: { image } }), secret("login", { stringData: { key: image } })];
+  await app.deploy(objects("shop:1"), NO_WAIT);
+  await api.edit(deployment("web"), { spec: { replicas: 0 } }, { manager: "autoscaler", subresource: "scale" });
   const [reading] = everything(["get", "list"]);
-  const reader = await others.app({ rules: [{ ...reading, resources: ["configmaps", "deployments"] }] });
+  const reader = await newApp(t, { rules: [{ ...reading, resources: ["configmaps", "deployments"] }] });
 
-  assert.deepEqual(await reader.diff(objects("example.test/app:1"), NO_WAIT), []);
-  assert.deepEqual(await reader.diff(objects("example.test/app:2"), NO_WAIT), [
+  assert.deepEqual(await reader.diff(objects("shop:1"), NO_WAIT), []);
+  assert.deepEqual(await reader.diff(objects("shop:2"), NO_WAIT), [
     "update Deployment/web: spec.template.spec.containers.0.image",
   ]);
   assert.match(reader.said, /Validation was skipped for deployment\/web/);
   assert.match(reader.said, /Not compared.*secret\/login/);
-  await reader.refuses(reader.deploy(objects("example.test/app:2").slice(0, 1)), /forbidden/);
+  await reader.refuses(reader.deploy(objects("shop:2").slice(0, 1)), /forbidden/);
 });
 
 appTest("a plan that is declined leaves no record", async (app) => {

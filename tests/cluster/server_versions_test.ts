@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { appTest } from "./safety_helpers.ts";
-import { deployment, object, podSpec, withMetadata } from "./safety_objects.ts";
+import { deployment, manifest, podSpec, withMetadata } from "../support/manifests.ts";
+import { appTest } from "../support/workflow.ts";
 
 const version = testedKubernetes();
 
@@ -23,12 +23,12 @@ appTest("a field that the server drops because its feature is off gives a warnin
   assert.doesNotMatch(app.said, /drops/);
 });
 
-appTest("an update of a Job keeps the annotations that the server gave it", async (app, others) => {
-  const job = object("batch/v1 Job", "once", {
-    spec: { template: { spec: podSpec({ pod: { restartPolicy: "Never" } }) } },
+appTest("an update of a Job keeps the annotations that the server gave it", async (app, api) => {
+  const job = manifest("batch/v1 Job", "once", {
+    spec: { template: { spec: podSpec({ restartPolicy: "Never" }) } },
   });
   const labelled = withMetadata(job, { labels: { tier: "batch" } });
-  const keys = async () => Object.keys((await others.get(job)).metadata.annotations);
+  const keys = async () => Object.keys((await api.get(job)).metadata.annotations);
   await app.deploy([job]);
   const before = await keys();
   assert.deepEqual(await app.diff([labelled]), ["update Job/once: metadata.labels.tier"]);
@@ -38,7 +38,7 @@ appTest("an update of a Job keeps the annotations that the server gave it", asyn
 
 if (!isAtLeast(version, "1.30")) {
   appTest("a kind that came after the server's version is refused, naming the version that has it", async (app) => {
-    const policy = object("admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy", "rule");
+    const policy = manifest("admissionregistration.k8s.io/v1 ValidatingAdmissionPolicy", "rule");
     await app.refuses(app.deploy([policy]), /Expected to find kind[^]*needs Kubernetes 1\.30 or later\.$/);
   });
 }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { Buffer } from "node:buffer";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, APP_LABEL, appOf, configMap, job, K, kapp, otherNamespace, secret } from "./app_helpers.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { APP_LABEL, configMap, job, K, secret } from "../support/manifests.ts";
 
 const QUALIFIED = { KAPP_FQ_CONFIGMAP_NAMES: "True" };
 const settings = (n) => configMap("settings", { data: { n: String(n) } });

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { deploy, InputError, status, WaitError } from "../../lib/mod.ts";
+import { apiOf, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
+import { config, configMap, deployment, job } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
-import { apiOf, appOf, config, configMap, deployment, job, kapp, widgets } from "./app_helpers.ts";
 import { libraryFor, settings } from "./revision_helpers.ts";
 
 const annotated = (annotations) => ({ meta: { annotations } });

@@ -1,10 +1,12 @@
 // Apps as Carvel kapp left them. Their names are part of their hashes, so these tests cannot use fresh namespaces.
 import assert from "node:assert/strict";
 import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
+import { apiOf } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf } from "../support/command.ts";
+import { APP_LABEL, configMap, K, namespace } from "../support/manifests.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 import { until } from "../support/until.ts";
-import { apiOf, APP_LABEL, appOf, configMap, K, namespace } from "./app_helpers.ts";
 
 const EDITED = ["update ConfigMap/radio-playlist", "update Deployment/radio", "update Service/radio"];
 

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { apiOf, otherNamespace } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
-import { apiOf, APP_LABEL, appOf, configMap, deployment, K, MODES, otherNamespace, secret } from "./app_helpers.ts";
+import { appOf, MODES } from "../support/command.ts";
+import { APP_LABEL, configMap, deployment, K, secret } from "../support/manifests.ts";
 
 const settings = (n, { marks, ...options } = {}) =>
   configMap("settings", { marks: { versioned: "", ...marks }, data: { n }, ...options });

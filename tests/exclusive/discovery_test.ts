@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
-import { apiOf, appOf, breakApi, configMap, deployment, manifest, MODES, widgets } from "../cluster/app_helpers.ts";
+import { apiOf, breakApi, widgets } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, MODES } from "../support/command.ts";
+import { configMap, deployment, manifest } from "../support/manifests.ts";
 
 const EXCLUSIVE = { exclusive: true };
 const warnings = ({ stderr }) => stderr.match(/Warning:.*/g) ?? [];

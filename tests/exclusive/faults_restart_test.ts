@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { appTest } from "../cluster/safety_helpers.ts";
-import { configMap, first, job, later } from "../cluster/safety_objects.ts";
+import { configMap, first, job, later } from "../support/manifests.ts";
 import { until } from "../support/until.ts";
+import { appTest } from "../support/workflow.ts";
 
 const maps = ["a", "b", "c", "d"].map((name) => configMap(name));
 const manifests = [first(job("migrate")), ...maps, later(configMap("last"))];
 
-appTest("a deploy and a delete ride out a crash of the API server between their writes", async (app, others, t) => {
+appTest("a deploy and a delete ride out a crash of the API server between their writes", async (app, api, t) => {
   t.write("app.yml", manifests);
   t.defer(() => t.sandbox.startApiServer());
 
@@ -23,10 +23,10 @@ appTest("a deploy and a delete ride out a crash of the API server between their 
 
   await crashed(["deploy", "-f", "app.yml"], "applying");
   assert.deepEqual(await app.diff(manifests), []);
-  const { lastChange, lock } = await others.record();
+  const { lastChange, lock } = await api.record();
   assert.deepEqual([lastChange.successful, lock], [true, undefined]);
 
   await crashed(["delete"], "applying");
-  await until("nothing is left", async () => (await others.list(maps[0])).length === 1);
-  assert.deepEqual([await others.get(manifests[0]), await others.record()], [undefined, undefined]);
+  await until("nothing is left", async () => (await api.list("v1 ConfigMap")).length === 1);
+  assert.deepEqual([await api.get(manifests[0]), await api.record()], [undefined, undefined]);
 }, { exclusive: true });

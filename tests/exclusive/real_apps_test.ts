@@ -1,8 +1,9 @@
 // Unmodified manifests of public projects. Their webhooks never answer here, which blocks other tests' writes.
 import assert from "node:assert/strict";
 import { delimiter } from "node:path";
-import { apiOf, appOf, breakApi, kapp } from "../cluster/app_helpers.ts";
+import { apiOf, breakApi } from "../support/api.ts";
 import { clusterTest } from "../support/cluster.ts";
+import { appOf, kapp } from "../support/command.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 import { until } from "../support/until.ts";
 

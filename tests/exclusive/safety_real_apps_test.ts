@@ -1,18 +1,18 @@
 // Manifests of public projects, and webhooks that fail closed.
 import assert from "node:assert/strict";
 import { parseManifests } from "../../lib/manifest/parse.ts";
-import { appTest, fails } from "../cluster/safety_helpers.ts";
 import {
   annotated,
   configMap,
   inNamespace,
   type Manifest,
-  object,
+  manifest,
   REPLACEABLE,
   withMetadata,
-} from "../cluster/safety_objects.ts";
+} from "../support/manifests.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
 import { until } from "../support/until.ts";
+import { appTest, fails } from "../support/workflow.ts";
 
 const REAL = { exclusive: true, ...needsShared("manifests") };
 const NO_WAIT = { wait: false };
@@ -22,12 +22,13 @@ function read(file: string): Manifest[] {
   return parseManifests(text, { source: file }).map(({ resource }) => resource);
 }
 
-appTest("a webhook that is down does not stop planning, and no replace starts meanwhile", async (app, others, t) => {
+appTest("a webhook that is down does not stop planning, and no replace starts meanwhile", async (app, api, t) => {
   const labels = { guarded: t.namespace };
-  const frozen = (key: string) => annotated({ ...configMap("frozen", { key }), immutable: true }, REPLACEABLE);
+  const frozen = (key: string) =>
+    annotated({ ...configMap("frozen", { data: { key } }), immutable: true }, REPLACEABLE);
   const [guarded, added] = [frozen("new"), configMap("added")].map((manifest) => withMetadata(manifest, { labels }));
   await app.deploy([frozen("old")]);
-  const webhook = object("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", others.unique("down"), {
+  const webhook = manifest("admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", api.unique("down"), {
     webhooks: [{
       name: "down.example.test",
       admissionReviewVersions: ["v1"],
@@ -37,50 +38,50 @@ appTest("a webhook that is down does not stop planning, and no replace starts me
       objectSelector: { matchLabels: labels },
     }],
   });
-  await others.create(webhook);
-  await others.untilRefused(added, /failed calling webhook/);
+  await api.create(webhook);
+  await api.untilRefused(added, /failed calling webhook/);
 
   await fails(app.deploy([guarded], { applyTimeout: 500 }), /failed calling webhook/);
-  assert.deepEqual((await others.get(guarded)).data, { key: "old" });
+  assert.deepEqual((await api.get(guarded)).data, { key: "old" });
 
   const deploying = app.converge([guarded, added]);
   await until("a write is retried", () => app.emitted("applied").some(({ retry }) => retry));
-  await others.delete(webhook);
+  await api.remove(webhook);
   await deploying;
   assert.match(app.said, /Validation was skipped .*the server could not check them/);
 }, { exclusive: true });
 
-appTest("microservices-demo is taken over from kubectl, and each Service keeps its pods", async (app, others, t) => {
+appTest("microservices-demo is taken over from kubectl, and each Service keeps its pods", async (app, api, t) => {
   const file = "microservices-demo/kubernetes-manifests.yaml";
   const objects = read(file);
   await t.kubectl(["apply", "-f", sharedPath("manifests", file)!]);
-  const uids = () => Promise.all(objects.map((manifest) => others.uid(manifest)));
+  const uids = () => Promise.all(objects.map((manifest) => api.uid(manifest)));
   const before = await uids();
 
   await app.converge(objects);
 
   assert.deepEqual(await uids(), before);
   for (const manifest of objects.filter(({ kind }) => kind === "Service")) {
-    const { selector } = (await others.get(manifest)).spec;
+    const { selector } = (await api.get(manifest)).spec;
     assert.deepEqual(selector, manifest.spec.selector);
-    assert.notEqual((await others.list(object("v1 Pod", ""), selector)).length, 0, manifest.metadata.name);
+    assert.notEqual((await api.list("v1 Pod", selector)).length, 0, manifest.metadata.name);
   }
 }, REAL);
 
-appTest("gatekeeper keeps what its controller wrote into its Secret", async (app, others, t) => {
+appTest("gatekeeper keeps what its controller wrote into its Secret", async (app, api, t) => {
   const objects = read("gatekeeper/gatekeeper.yaml");
   t.defer(() => app.delete(NO_WAIT));
   await app.deploy(objects);
-  const certificate = inNamespace(object("v1 Secret", "gatekeeper-webhook-server-cert"), "gatekeeper-system");
+  const certificate = inNamespace(manifest("v1 Secret", "gatekeeper-webhook-server-cert"), "gatekeeper-system");
   const data = { "tls.crt": btoa("issued at run time") };
-  await others.patch(certificate, { data }, { manager: "gatekeeper" });
+  await api.edit(certificate, { data }, { manager: "gatekeeper" });
 
   assert.deepEqual(await app.diff(objects), []);
   await app.converge(objects.map((one) => one.kind === "Secret" ? annotated(one, { team: "policy" }) : one));
-  assert.deepEqual((await others.get(certificate)).data, data);
+  assert.deepEqual((await api.get(certificate)).data, data);
 }, REAL);
 
-appTest("ingress-nginx upgrades with fallback-on-replace, and names that remedy without it", async (app, others, t) => {
+appTest("ingress-nginx upgrades with fallback-on-replace, and names that remedy without it", async (app, api, t) => {
   const [old, current] = [read("ingress-nginx-old/deploy.yaml"), read("ingress-nginx/deploy.yaml")];
   t.defer(() => app.delete(NO_WAIT));
   await app.converge(old);
@@ -90,7 +91,7 @@ appTest("ingress-nginx upgrades with fallback-on-replace, and names that remedy 
 
   const controller = current.find(({ kind }) => kind === "Deployment")!;
   const image = ({ spec }: Manifest) => spec.template.spec.containers[0].image;
-  assert.equal(image(await others.get(controller)), image(controller));
+  assert.equal(image(await api.get(controller)), image(controller));
   // Its Jobs remove themselves when they finish.
   assert.deepEqual((await app.diff(current)).filter((change) => !change.startsWith("create Job/")), []);
 }, REAL);

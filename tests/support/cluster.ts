@@ -1,3 +1,4 @@
+import type { FaultProxy } from "../../scripts/sandbox/fault_proxy.ts";
 import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
 import { attachSandbox, type OwnedSandbox, type Sandbox, startSandbox } from "../../scripts/sandbox/sandbox.ts";
 import { createTestContext, type TestContext } from "./test_context.ts";
@@ -40,7 +41,10 @@ export function clusterTest(
     { name: title, ignore: options.ignore || tooOld, sanitizeOps: false, sanitizeResources: false },
     async (test) => {
       await using cleanUps = new AsyncDisposableStack();
-      await body(await createTestContext(await sandboxFor(options), { cleanUps, step: test.step.bind(test) }));
+      const proxies: FaultProxy[] = [];
+      const step = test.step.bind(test);
+      await body(await createTestContext(await sandboxFor(options), { cleanUps, proxies, step }));
+      for (const proxy of proxies) proxy.verify();
     },
   );
 }

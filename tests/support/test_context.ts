@@ -1,12 +1,12 @@
 // deno-lint-ignore-file no-explicit-any
 import { dirname, join } from "node:path";
+import { freshNamespace } from "../../scripts/harness/objects.ts";
 import { createAccount, type PolicyRule } from "../../scripts/sandbox/accounts.ts";
 import { AdminApi } from "../../scripts/sandbox/admin_api.ts";
 import { type FaultProxy, type FaultProxyOptions, startFaultProxy } from "../../scripts/sandbox/fault_proxy.ts";
 import { type Link, type LinkOptions, startLink } from "../../scripts/sandbox/link.ts";
 import type { Sandbox } from "../../scripts/sandbox/sandbox.ts";
 import { kappCommand, type Result, type Running, type RunOptions, startProcess } from "./process.ts";
-import { until } from "./until.ts";
 
 /** What a cluster test works with. All that it starts or makes through this is cleaned up when the test ends. */
 export type TestContext = {
@@ -30,6 +30,7 @@ export type TestContext = {
   get(kind: string, name: string): Promise<any>;
   /** Writes a file under `dir`, with objects as YAML documents, and returns its path. */
   write(name: string, content: string | Uint8Array | object | object[]): string;
+  /** The test fails if one of the proxy's rules never fires. */
   proxy(options?: FaultProxyOptions): Promise<FaultProxy>;
   link(options?: LinkOptions): Promise<Link>;
   /** The path of a kubeconfig for a new ServiceAccount that has those rights in the namespace, and no others. */
@@ -43,14 +44,14 @@ export type TestContext = {
 
 export async function createTestContext(
   sandbox: Sandbox,
-  { cleanUps, step }: { cleanUps: AsyncDisposableStack; step: TestContext["step"] },
+  { cleanUps, proxies, step }: { cleanUps: AsyncDisposableStack; proxies: FaultProxy[]; step: TestContext["step"] },
 ): Promise<TestContext> {
   const defer = (cleanUp: () => unknown) => cleanUps.defer(async () => void await cleanUp());
   const api = new AdminApi(sandbox);
   defer(() => api.close());
   const dir = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "kapp-test-" }));
   defer(() => Deno.remove(dir, { recursive: true }));
-  const namespace = await createNamespace(api);
+  const namespace = await freshNamespace(api, "test");
   defer(() => api.request("DELETE", `/api/v1/namespaces/${namespace}`));
   const env = { ...sandbox.env, KAPP_NAMESPACE: namespace };
 
@@ -92,23 +93,17 @@ export async function createTestContext(
       Deno.writeFileSync(path, content instanceof Uint8Array ? content : new TextEncoder().encode(asText(content)));
       return path;
     },
-    proxy: async (options) => cleanUps.use(await startFaultProxy(sandbox, options)),
+    async proxy(options) {
+      const proxy = cleanUps.use(await startFaultProxy(sandbox, options));
+      proxies.push(proxy);
+      return proxy;
+    },
     link: async (options) => cleanUps.use(await startLink(sandbox, options)),
     account: async (rules) => (await createAccount(sandbox, { namespace, rules })).kubeconfig,
     accountToken: async (rules) => (await createAccount(sandbox, { namespace, rules })).token,
     defer,
     step,
   };
-}
-
-/** Waits for what controllers add to every namespace, so that it never turns up in the middle of a test. */
-async function createNamespace(api: AdminApi): Promise<string> {
-  const name = `test-${crypto.randomUUID().slice(0, 8)}`;
-  await api.create("/api/v1/namespaces", { metadata: { name } });
-  for (const object of ["serviceaccounts/default", "configmaps/kube-root-ca.crt"]) {
-    await until(`${name} has ${object}`, () => api.serves(`/api/v1/namespaces/${name}/${object}`));
-  }
-  return name;
 }
 
 function asText(content: string | object): string {

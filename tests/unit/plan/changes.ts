@@ -1,6 +1,6 @@
 import { refOf } from "../../../lib/resource/resource.ts";
 
-/** A change of a manifest from `app_helpers.ts`, in the namespace `shop` unless it names one, or "" for none. */
+/** A change of a manifest from `support/manifests.ts`, in the namespace `shop` unless it names one, or "" for none. */
 export function change(op, object, fields = {}) {
   const resource = placed(object);
   const sides = op === "delete" ? { live: resource } : { manifest: { resource }, desired: resource };

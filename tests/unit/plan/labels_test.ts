@@ -12,7 +12,7 @@ import {
   namespace,
   service,
   statefulSet,
-} from "../../cluster/app_helpers.ts";
+} from "../../support/manifests.ts";
 import { placed } from "./changes.ts";
 
 function label(objects, { value = "ours", live = [], ...options } = {}) {

@@ -4,7 +4,7 @@ import { groupName, parseChangeRule } from "../../../lib/plan/change_rules.ts";
 import { handovers } from "../../../lib/plan/exclusive.ts";
 import { orderChanges } from "../../../lib/plan/order.ts";
 import { mergeConfigs } from "../../../lib/rules/parse_config.ts";
-import { configMap, deployment, job, manifest, namespace, service } from "../../cluster/app_helpers.ts";
+import { configMap, deployment, job, manifest, namespace, service } from "../../support/manifests.ts";
 import { change, placed, waits } from "./changes.ts";
 
 const meta = { namespace: "" };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { checkAllowed, missingFields, place, withoutDuplicates } from "../../../lib/plan/placement.ts";
-import { configMap } from "../../cluster/app_helpers.ts";
+import { configMap } from "../../support/manifests.ts";
 
 const inside = (namespace, options) => configMap("a", { meta: namespace ? { namespace } : {}, ...options });
 const read = (resource, document = 1) => ({ resource, origin: { source: "stdin", document } });

@@ -4,7 +4,7 @@ import { identityOf } from "../../../lib/plan/identity.ts";
 import { referenceRewriter } from "../../../lib/plan/references.ts";
 import { liveVersions, versionsKept } from "../../../lib/plan/versions.ts";
 import { mergeConfigs } from "../../../lib/rules/parse_config.ts";
-import { configMap, deployment, K, manifest } from "../../cluster/app_helpers.ts";
+import { configMap, deployment, K, manifest } from "../../support/manifests.ts";
 import { placed } from "./changes.ts";
 
 const rewrite = referenceRewriter([{ target: placed(configMap("a")), name: "a-ver-2" }], mergeConfigs([]));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { orderChanges } from "../../../lib/plan/order.ts";
 import { finality } from "../../../lib/plan/refusals.ts";
 import { mergeConfigs } from "../../../lib/rules/parse_config.ts";
-import { configMap, deployment, manifest, namespace } from "../../cluster/app_helpers.ts";
+import { configMap, deployment, manifest, namespace } from "../../support/manifests.ts";
 import { change } from "./changes.ts";
 
 const create = (type, name, home = "shop") => change("create", manifest(type, name, { meta: { namespace: home } }));

@@ -1,5 +1,5 @@
 // deno-lint-ignore-file no-explicit-any
-// Runs the workflows in-process behind a logging proxy, and plays the other people and controllers on the cluster.
+// Drives an app through lib/workflow, behind a logging proxy. No other file of the cluster tests imports from there.
 import assert from "node:assert/strict";
 import { editsBetween } from "../../lib/diff/edits.ts";
 import { connect } from "../../lib/kube/connect.ts";
@@ -10,14 +10,20 @@ import type { DeploySettings } from "../../lib/plan/settings.ts";
 import { orThrow } from "../../lib/workflow/change/outcome.ts";
 import { deleteApps } from "../../lib/workflow/delete.ts";
 import { deploy } from "../../lib/workflow/deploy.ts";
+import { listHistory } from "../../lib/workflow/history.ts";
+import { inspect } from "../../lib/workflow/inspect.ts";
 import { applyPlan, makePlan } from "../../lib/workflow/saved_plan.ts";
 import type { RunOptions } from "../../lib/workflow/types.ts";
+import { watchApp } from "../../lib/workflow/watch_app.ts";
 import type { PolicyRule } from "../../scripts/sandbox/accounts.ts";
 import type { FaultProxy } from "../../scripts/sandbox/fault_proxy.ts";
-import { clusterTest, type ClusterTestOptions, type TestContext } from "../support/cluster.ts";
-import { discoveredResources } from "../support/discovery.ts";
-import { until } from "../support/until.ts";
-import { configMap, type Manifest, widgetDefinition } from "./safety_objects.ts";
+import { isWrite } from "../../scripts/sandbox/fault_rules.ts";
+import { type Api, apiOf } from "./api.ts";
+import { clusterTest, type ClusterTestOptions, type TestContext } from "./cluster.ts";
+import type { Manifest } from "./manifests.ts";
+
+export { decodePlan, encodePlan } from "../../lib/workflow/plan_file.ts";
+export { viewPlan } from "../../lib/workflow/view.ts";
 
 export type Settings = Partial<DeploySettings>;
 /** Settings and run options in one bag, since no name is both. */
@@ -63,6 +69,22 @@ export class App {
     return this.#run(applyPlan, options, { plan });
   }
 
+  async inspect() {
+    return inspect(await this.#open(), { app: this.ref });
+  }
+
+  async history() {
+    return listHistory(await this.#open(), { app: this.ref });
+  }
+
+  /** The app's objects, again and again as they change, until the test ends. */
+  async watch() {
+    const cluster = await this.#open();
+    const stop = new AbortController();
+    this.t.defer(() => stop.abort());
+    return watchApp(cluster, { app: this.ref, signal: stop.signal });
+  }
+
   get planned(): ChangeView[] {
     return this.emitted("planned").at(-1)!.plan.changes;
   }
@@ -79,7 +101,7 @@ export class App {
   /** The latest run's real writes, as `METHOD plural/name`. */
   get writes(): string[] {
     return this.proxy.requests
-      .filter(({ method, query, path }) => method !== "GET" && !query.dryRun && !path.endsWith("reviews"))
+      .filter(isWrite)
       .map(({ method, path, body }) => {
         const named = method === "POST" ? `${path}/${JSON.parse(body).metadata.name}` : path;
         return `${method} ${named.split("/").slice(-2).join("/")}`;
@@ -102,6 +124,13 @@ export class App {
     const text = await fails(run, words);
     assert.deepEqual(this.writes, []);
     return text;
+  }
+
+  /** A connection for reading, which is closed when the test ends. */
+  async #open() {
+    const cluster = await connect({ env: { KUBECONFIG: this.proxy.kubeconfig } });
+    this.t.defer(() => cluster.close());
+    return cluster;
   }
 
   async #run<Result>(workflow: (cluster: any, options: any) => Promise<Result>, options: Options, subject: object) {
@@ -135,117 +164,20 @@ export async function fails(run: Promise<unknown>, words: RegExp): Promise<strin
   return text;
 }
 
-const CLUSTER_SCOPED = /^(Namespace|CustomResourceDefinition|PriorityClass|Validating\w+)$/;
-
-/** Everybody else: plain requests that share no code with the product. */
-export class Others {
-  constructor(readonly t: TestContext) {}
-
-  /** A name that no other test uses, for what is cluster-scoped. */
-  unique(suffix: string): string {
-    return `${this.t.namespace}-${suffix}`;
-  }
-
-  async app(options: { name?: string; namespace?: string; rules?: PolicyRule[] } = {}): Promise<App> {
-    const { name = "shop", namespace = this.t.namespace, rules } = options;
-    const proxy = await this.t.proxy({ token: rules && await this.t.accountToken(rules) });
-    return new App(this.t, proxy, { name, namespace });
-  }
-
-  async get(manifest: Manifest): Promise<any> {
-    const { status, body } = await this.t.api.request("GET", this.#path(manifest));
-    assert.ok(status === 200 || status === 404, body.message);
-    return status === 200 ? body : undefined;
-  }
-
-  /** Whether the object exists and is not being deleted. */
-  async has(manifest: Manifest): Promise<boolean> {
-    const live = await this.get(manifest);
-    return live !== undefined && !live.metadata.deletionTimestamp;
-  }
-
-  async uid(manifest: Manifest): Promise<string> {
-    return (await this.get(manifest)).metadata.uid;
-  }
-
-  /** The objects of a manifest's kind and namespace that have those labels. */
-  async list(manifest: Manifest, labels: Record<string, string> = {}): Promise<any[]> {
-    const labelSelector = Object.entries(labels).map(([key, value]) => value ? `${key}=${value}` : key).join(",");
-    const query = new URLSearchParams({ labelSelector });
-    return (await this.t.api.request("GET", `${this.#collection(manifest)}?${query}`)).body.items;
-  }
-
-  create(manifest: Manifest, manager = "kubectl-create"): Promise<any> {
-    if (CLUSTER_SCOPED.test(manifest.kind)) this.cleanUp(manifest);
-    return this.t.api.create(`${this.#collection(manifest)}?fieldManager=${manager}`, manifest);
-  }
-
-  /** A merge patch, by default as a person's hand edit. */
-  async patch(manifest: Manifest, patch: object, { manager = "kubectl-edit", subresource = "" } = {}): Promise<void> {
-    const path = `${this.#path(manifest)}${subresource && `/${subresource}`}?fieldManager=${manager}`;
-    const { status, body } = await this.t.api.request("PATCH", path, { body: patch });
-    assert.equal(status, 200, body.message);
-  }
-
-  async delete(manifest: Manifest): Promise<void> {
-    await this.t.api.request("DELETE", this.#path(manifest));
-  }
-
-  /** Deletes a cluster-scoped object when the test ends. */
-  cleanUp(manifest: Manifest): Manifest {
-    this.t.defer(() => this.delete(manifest));
-    return manifest;
-  }
-
-  /** Installs a Widget CRD in a group of this test's own, and gives the group once it is in discovery. */
-  async defineWidgets(): Promise<string> {
-    const group = this.widgetGroup();
-    await this.create(widgetDefinition(group));
-    await until("widgets are served", async () => (await discoveredResources(this.t.api, group))?.length);
-    return group;
-  }
-
-  widgetGroup(): string {
-    const group = `${this.t.namespace}.example.test`;
-    this.cleanUp(widgetDefinition(group));
-    return group;
-  }
-
-  /** Waits until the server answers a dry run of creating the object in those words: admission lags behind writes. */
-  async untilRefused(manifest: Manifest, words: RegExp): Promise<void> {
-    await until(`the server says ${words}`, async () => {
-      const { body } = await this.t.api.request("POST", `${this.#collection(manifest)}?dryRun=All`, { body: manifest });
-      return words.test(body.message ?? "");
-    });
-  }
-
-  /** The app's last change as its record has it, and the lock on that record. */
-  async record(name = "shop"): Promise<{ lastChange: any; lock: any } | undefined> {
-    const record = await this.get(configMap(name));
-    if (!record) return undefined;
-    const lock = record.metadata.annotations?.["kapp-deno/lock"];
-    return { lastChange: JSON.parse(record.data.spec).lastChange, lock: lock && JSON.parse(lock) };
-  }
-
-  #collection({ apiVersion, kind, metadata: { namespace = this.t.namespace } }: Manifest): string {
-    const plural = `${kind.toLowerCase().replace(/y$/, "ie").replace(/s$/, "se")}s`;
-    const scope = CLUSTER_SCOPED.test(kind) ? "" : `/namespaces/${namespace}`;
-    return `${apiVersion === "v1" ? "/api" : "/apis"}/${apiVersion}${scope}/${plural}`;
-  }
-
-  #path(manifest: Manifest): string {
-    return `${this.#collection(manifest)}/${manifest.metadata.name}`;
-  }
+/** An app that is not deployed yet. With `rules`, it runs as an account that has only those rights. */
+export async function newApp(
+  t: TestContext,
+  { name = "shop", namespace = t.namespace, rules }: { name?: string; namespace?: string; rules?: PolicyRule[] } = {},
+): Promise<App> {
+  const proxy = await t.proxy({ token: rules && await t.accountToken(rules) });
+  return new App(t, proxy, { name, namespace });
 }
 
-/** A cluster test with an app named `shop` that is not deployed yet. */
+/** A cluster test with a new app named `shop`. */
 export function appTest(
   name: string,
-  body: (app: App, others: Others, t: TestContext) => Promise<void>,
+  body: (app: App, api: Api, t: TestContext) => Promise<void>,
   options?: ClusterTestOptions,
 ): void {
-  clusterTest(name, async (t) => {
-    const others = new Others(t);
-    await body(await others.app(), others, t);
-  }, options);
+  clusterTest(name, async (t) => await body(await newApp(t), apiOf(t), t), options);
 }
