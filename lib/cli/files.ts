@@ -1,4 +1,5 @@
-import { renameSync, type Stats, statSync, unlinkSync, writeFileSync } from "node:fs";
+import { Buffer } from "node:buffer";
+import { type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, systemReason } from "../manifest/system_error.ts";
 import { InputError } from "../resource/errors.ts";
@@ -42,16 +43,16 @@ export function outputFile(
   return (text) => fileOperation(context, () => writeFileSync(path, text));
 }
 
+/** Keeps the new file ours. Left to itself, the library would give it to the owner of the file that it replaces. */
+const SAME_OWNER = { uid: -1, gid: -1 };
+
 /** Replaces a file in one step with one that only its owner can read, so a reader never finds half of it. */
-export function writePrivateFile(path: string, bytes: Uint8Array): void {
+export async function writePrivateFile(path: string, bytes: Uint8Array): Promise<void> {
+  // @ts-types="npm:@types/write-file-atomic@4.0.3"
+  const { default: writeFileAtomic } = await import("npm:write-file-atomic@7.0.1");
   fileOperation(`Writing '${path}'`, () => {
     if (statIfPresent(path)?.isFile() === false) throw new Error("not a regular file");
-    const temporary = `${path}.${crypto.randomUUID()}.tmp`;
-    try {
-      writeFileSync(temporary, bytes, { flag: "wx", mode: 0o600 });
-      renameSync(temporary, path);
-    } finally {
-      if (statIfPresent(temporary)) unlinkSync(temporary);
-    }
+    // While its asynchronous form writes, the library answers a signal by ending the process.
+    writeFileAtomic.sync(path, Buffer.from(bytes), { mode: 0o600, chown: SAME_OWNER });
   });
 }

@@ -26,13 +26,3 @@ export function unlessAborted<T>(work: Promise<T>, signals: Signals): Promise<T>
     work.then(resolve, reject).then(() => withdrawals.forEach((withdraw) => withdraw()));
   });
 }
-
-export function sleep(duration: number, signals: Signals): Promise<void> {
-  let wake: () => void;
-  const elapsed = new Promise<void>((resolve) => wake = resolve);
-  const timer = setTimeout(wake!, duration);
-  return unlessAborted(elapsed, signals).finally(() => {
-    clearTimeout(timer);
-    wake();
-  });
-}

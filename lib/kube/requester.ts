@@ -1,6 +1,7 @@
 import { messageOf } from "../resource/errors.ts";
 import { isObject, type JsonObject } from "../yaml/json.ts";
-import { sleep, unlessAborted } from "./abort.ts";
+import { pause } from "../resource/concurrency.ts";
+import { unlessAborted } from "./abort.ts";
 import type { Credential, Credentials } from "./credentials.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { ConnectionError, isApiError, LostAnswerError } from "./errors.ts";
@@ -147,7 +148,7 @@ export class Requester {
         });
         if (!retry) throw error instanceof WireError ? this.#giveUp(call, error) : error;
         if ((error instanceof WireError && error.mayHaveActed) || isApiError(error, 504)) call.onCut?.();
-        await sleep(Math.min(MAX_PAUSE, attempt.pause ?? 0) + backoff(failures), signals);
+        await pause(Math.min(MAX_PAUSE, attempt.pause ?? 0) + backoff(failures), ...signals);
       }
     }
   }

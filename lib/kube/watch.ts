@@ -1,5 +1,5 @@
+import { pause } from "../resource/concurrency.ts";
 import { field, textField } from "../resource/fields.ts";
-import { sleep } from "./abort.ts";
 import type { ResourceType, WatchEvent, WatchOptions } from "./cluster.ts";
 import { isApiError } from "./errors.ts";
 import { linesOf } from "./lines.ts";
@@ -37,7 +37,7 @@ export async function* watch(
         yield { type: "snapshot", items, resourceVersion };
         // Some aggregated servers give no version to watch from.
         if (cursor.polling || !resourceVersion) {
-          await sleep(options.pollInterval ?? POLL_INTERVAL, signals);
+          await pause(options.pollInterval ?? POLL_INTERVAL, ...signals);
           continue;
         }
       }
@@ -45,7 +45,7 @@ export async function* watch(
       yield* follow(requester, type, { ...options, cursor });
       const healthy = cursor.version && (cursor.version !== from || performance.now() - began > HEALTHY_SPAN);
       fruitless = healthy ? 0 : fruitless + 1;
-      if (fruitless > 1) await sleep(backoff(fruitless - 1), signals);
+      if (fruitless > 1) await pause(backoff(fruitless - 1), ...signals);
     }
   } catch (error) {
     if (!signals.some((signal) => signal?.aborted)) throw error;

@@ -1,13 +1,15 @@
-const CODES = {
-  bold: "1",
-  faint: "2",
-  red: "31",
-  green: "32",
-  redInverse: "31;7",
-  greenInverse: "32;7",
-} as const;
+import type { styleText } from "node:util";
 
-export type Style = keyof typeof CODES;
+const FORMATS = {
+  bold: "bold",
+  faint: "dim",
+  red: "red",
+  green: "green",
+  redInverse: ["red", "inverse"],
+  greenInverse: ["green", "inverse"],
+} satisfies Record<string, Parameters<typeof styleText>[0]>;
+
+export type Style = keyof typeof FORMATS;
 
 /** A run of text. Renderers only name a style: `Output` alone writes escape sequences. */
 export type Span = string | { text: string; style: Style };
@@ -18,8 +20,12 @@ export function textOf(span: Span): string {
   return typeof span === "string" ? span : span.text;
 }
 
+/** As in Carvel kapp, a span opens with one sequence and ends with a full reset, where `styleText` would undo each part. */
 export function paint(text: string, style: Style): string {
-  return `\x1b[${CODES[style]}m${text}\x1b[0m`;
+  // Deno is slow to load node:util, so a run that paints nothing does without it.
+  const { styleText } = globalThis.process.getBuiltinModule("node:util");
+  const [opening] = styleText(FORMATS[style], "|", { validateStream: false }).split("|");
+  return `${opening.replaceAll("m\x1b[", ";")}${text}\x1b[0m`;
 }
 
 type ColourSources = {

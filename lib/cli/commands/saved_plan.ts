@@ -28,7 +28,7 @@ export async function runPlan(invocation: Invocation): Promise<void> {
   const plan = await makePlan(cluster, { ...run.options, ...deployOptions(invocation, cluster), confirm: undefined });
 
   const key = planKey(invocation);
-  writePrivateFile(path, await encodePlan(plan, { key }));
+  await writePrivateFile(path, await encodePlan(plan, { key }));
   if (!key && holdsSecrets(plan)) {
     output.warning(`The plan '${path}' holds Secrets and is not encrypted. Set KAPP_PLAN_KEY to encrypt it.`);
   }
