@@ -1,7 +1,7 @@
 /** What a sandbox keeps in its directory, through which its processes and its users find each other. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { createAuthority, createKey, type Credentials, issueCertificate } from "./certificates.ts";
+import type { Credentials } from "./certificates.ts";
 import { writeKubeconfig } from "./kubeconfig.ts";
 import { SandboxError } from "./sandbox_error.ts";
 
@@ -29,15 +29,19 @@ export type SandboxSettings = {
 };
 
 /** Picks free ports and fills the directory with all that the control plane needs to start. */
-export function writeLayout(
+export async function writeLayout(
   dir: string,
   { kubernetes, programs }: Pick<SandboxSettings, "kubernetes" | "programs">,
-): SandboxSettings {
+): Promise<SandboxSettings> {
+  // The library is slow to load, and most users of this file only read the settings.
+  const { createAuthority, createKey, issueCertificate } = await import("./certificates.ts");
+  const authority = await createAuthority("sandbox-ca");
+  const user = await issueCertificate(authority, { name: "admin", group: "system:masters" });
+  const hosts = ["127.0.0.1", "localhost", "kubernetes"];
+  const serving = await issueCertificate(authority, { name: "kube-apiserver", hosts });
   const [api, etcd, etcdPeer, kubelet] = freePorts(4);
-  const authority = createAuthority("sandbox-ca");
   const ca = authority.cert;
   const server = `https://127.0.0.1:${api}`;
-  const user = issueCertificate(authority, { name: "admin", group: "system:masters" });
   const settings: SandboxSettings = {
     dir,
     kubernetes,
@@ -45,7 +49,7 @@ export function writeLayout(
     kubeconfig: writeKubeconfig(join(dir, "kubeconfig"), { server, ca, user }),
     ca,
     token: "admin-token",
-    serving: issueCertificate(authority, { name: "kube-apiserver", hosts: ["127.0.0.1", "localhost", "kubernetes"] }),
+    serving,
     programs,
     ports: { api, etcd, etcdPeer, kubelet },
   };

@@ -40,7 +40,7 @@ export async function startSandbox(options: { dir?: string; kubernetes?: string 
   const { kubernetes = KUBERNETES_MINOR } = options;
   const programs = await ensurePrograms(SANDBOX_PROGRAMS, { kubernetes });
   const dir = options.dir ? claimDirectory(resolve(options.dir)) : Deno.makeTempDirSync({ prefix: "kapp-sandbox-" });
-  prepareEnvironment(writeLayout(dir, { kubernetes, programs }));
+  prepareEnvironment(await writeLayout(dir, { kubernetes, programs }));
   const sandbox = attachSandbox(dir);
 
   const [deno, ...args] = scriptCommand("./supervisor.ts");

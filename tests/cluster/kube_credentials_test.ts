@@ -71,7 +71,7 @@ users: [{name: u, user: {as: lost}}, {name: v, user: {exec: {command: on-the-pat
 
 clusterTest("certificate files, token files and a Pod's account log in, and a wrong token does not", async (t) => {
   const as = async (user) => await open(t, { kubeconfig: kubeconfigWith(t, { user }) });
-  const { cert, key } = certificateFor(t, "from-file");
+  const { cert, key } = await certificateFor(t, "from-file");
   assert.equal(
     await username(await as({ "client-certificate": t.write("c", cert), "client-key": t.write("k", key) })),
     "from-file",
@@ -127,11 +127,11 @@ clusterTest("an exec plugin's certificate is replaced when it expires", async (t
   const inAnHour = Date.now() + 3600_000;
   const { user, runs } = plugin(
     t,
-    ["first", "second"].map((name, i) => {
-      const { cert, key } = certificateFor(t, name);
+    await Promise.all(["first", "second"].map(async (name, i) => {
+      const { cert, key } = await certificateFor(t, name);
       const expirationTimestamp = i === 0 ? new Date(inAnHour).toISOString() : undefined;
       return { clientCertificateData: cert, clientKeyData: key, expirationTimestamp };
-    }),
+    })),
   );
   const cluster = await open(t, { kubeconfig: kubeconfigWith(t, { user }) });
   assert.deepEqual(await manyAtOnce(cluster), ["first"]);

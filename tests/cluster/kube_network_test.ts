@@ -37,7 +37,7 @@ clusterTest("the server's certificate is checked against the right authority and
   for (const [cluster, env] of trusted) assert.equal(await reach(t, cluster, env), "token-admin");
   const untrusted = [
     [NO_AUTHORITY],
-    [{ "certificate-authority-data": btoa(createAuthority("other").cert) }, { SSL_CERT_FILE: file }],
+    [{ "certificate-authority-data": btoa((await createAuthority("other")).cert) }, { SSL_CERT_FILE: file }],
     [{ "tls-server-name": "other.test" }],
     [{ "tls-server-name": "127.0.0.2" }],
   ];
@@ -82,6 +82,25 @@ clusterTest("a SOCKS proxy carries the connection", async (t) => {
   const proxy = `socks5://me:pw@127.0.0.1:${await listen(t, server)}`;
   assert.equal(await reach(t, { "server": "https://kubernetes", "proxy-url": proxy }), "token-admin");
   assert.deepEqual(heard, ["\x05\x02\x00\x02", "\x01\x02me\x02pw", "\x05\x01\x00\x03\x0akubernetes\x01\xbb"]);
+});
+
+clusterTest("a SOCKS proxy's refusal is told without the password", async (t) => {
+  for (
+    const [answers, words] of [
+      [[[5, 255]], /refused the login$/],
+      [[[5, 2], [1, 1]], /refused the login$/],
+      [[[5, 0], [5, 5, 0, 1, 0, 0, 0, 0, 0, 0]], /could not connect .*ConnectionRefused/],
+    ]
+  ) {
+    const server = net.createServer((client) => {
+      const left = [...answers];
+      client.on("error", () => {}).on("data", () => client.write(Uint8Array.from(left.shift())));
+    });
+    const proxy = `socks5://me:hunter2@127.0.0.1:${await listen(t, server)}`;
+    const error = await reach(t, { "server": "https://kubernetes", "proxy-url": proxy }).catch((error) => error);
+    assert.match(error.message, words);
+    assert.doesNotMatch(Deno.inspect(error, { depth: 10 }), /hunter2/);
+  }
 });
 
 clusterTest("a web page is not taken for an API server, and plain HTTP carries no credentials", async (t) => {
