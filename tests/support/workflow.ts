@@ -39,7 +39,9 @@ export class App {
   constructor(readonly t: TestContext, readonly proxy: FaultProxy, readonly ref: { name: string; namespace: string }) {}
 
   deploy(objects: Manifest[], options: Options = {}) {
-    return this.#run(deploy, options, { app: this.ref, manifests: manifestsFromObjects(objects, "app.yml") });
+    return this.#run(deploy, options, { app: this.ref, manifests: manifestsFromObjects(objects, "app.yml") }).then(
+      orThrow,
+    );
   }
 
   /** Deploys, and checks that the same deploy would now change nothing. That check leaves no trace. */
@@ -58,7 +60,7 @@ export class App {
   }
 
   delete(options: Options = {}) {
-    return this.#run(deleteApps, options, { apps: [this.ref] });
+    return this.#run(deleteApps, options, { apps: [this.ref] }).then(orThrow);
   }
 
   save(objects: Manifest[], options: Options = {}): Promise<Plan> {
@@ -66,7 +68,7 @@ export class App {
   }
 
   apply(plan: Plan, options: Options = {}) {
-    return this.#run(applyPlan, options, { plan });
+    return this.#run(applyPlan, options, { plan }).then(orThrow);
   }
 
   async inspect() {
@@ -139,13 +141,11 @@ export class App {
     this.proxy.requests.length = 0;
     const cluster = await connect({ env: { KUBECONFIG: this.proxy.kubeconfig } });
     try {
-      return orThrow(
-        await workflow(cluster, {
-          ...{ ...subject, signal, view, preview, confirm, holder, env },
-          settings: { applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings },
-          onEvent: (event: DeployEvent) => (events.push(event), onEvent?.(event)),
-        }),
-      );
+      return await workflow(cluster, {
+        ...{ ...subject, signal, view, preview, confirm, holder, env },
+        settings: { applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings },
+        onEvent: (event: DeployEvent) => (events.push(event), onEvent?.(event)),
+      });
     } finally {
       cluster.close();
     }
