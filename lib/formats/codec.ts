@@ -86,14 +86,6 @@ export function checked<T>(codec: Codec<T>, problem: (value: T) => string | unde
   return { schema: v.pipe(codec.schema, check), write: codec.write };
 }
 
-/** For a model that is arranged differently from what is stored. */
-export function converted<Stored, T>(
-  codec: Codec<Stored>,
-  { read, write }: { read: (stored: Stored) => T; write: (value: T) => Stored },
-): Codec<T> {
-  return { schema: v.pipe(codec.schema, v.transform(read)), write: (value) => codec.write(write(value)) };
-}
-
 type AnyKey<T> = T extends unknown ? keyof T & string : never;
 type ValueAt<T, Key> = T extends unknown ? Key extends keyof T ? T[Key] : undefined : never;
 

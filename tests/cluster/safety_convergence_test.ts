@@ -16,7 +16,7 @@ import {
   withMetadata,
   workload,
 } from "../support/manifests.ts";
-import { appTest, decodePlan, encodePlan } from "../support/workflow.ts";
+import { appTest, throughFile } from "../support/workflow.ts";
 
 const SEED = Number(Deno.env.get("KAPP_TEST_SEED") ?? 1);
 const RUNS = Number(Deno.env.get("KAPP_TEST_RUNS") ?? 2);
@@ -95,7 +95,7 @@ for (const [name, switches] of Object.entries({ "our defaults": {}, "--compat": 
     // Each story goes on from where the last one ended, so there is nothing to shrink.
     const property = fc.asyncProperty(story, async (steps) => {
       for (const { objects, saved, edited } of steps) {
-        if (saved) await app.apply(await decodePlan(await encodePlan(await app.save(objects, options))));
+        if (saved) await app.apply(await throughFile(await app.save(objects, options)));
         else await app.deploy(objects, options);
         assert.deepEqual(await app.diff(objects, options), []);
         await assertStored(api, objects);

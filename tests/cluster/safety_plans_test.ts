@@ -1,21 +1,13 @@
 // Plans that are saved now and applied later.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { decodePlans } from "../../lib/formats/plan_file.ts";
 import type { Plan } from "../../lib/plan/plan.ts";
 import type { Api } from "../support/api.ts";
 import type { TestContext } from "../support/cluster.ts";
 import { annotated, APP_LABEL, configMap, deployment, plainService, secret, VERSIONED } from "../support/manifests.ts";
 import { ROOT } from "../support/paths.ts";
-import {
-  appTest,
-  decodePlan,
-  encodePlan,
-  everything,
-  fails,
-  newApp,
-  summarise,
-  viewPlan,
-} from "../support/workflow.ts";
+import { appTest, everything, fails, newApp, summarise, throughFile, viewPlan } from "../support/workflow.ts";
 
 const FORMAT_1 = join(ROOT, "fixtures/cases/format_1.plan");
 const FORMAT_1_ENCRYPTED = join(ROOT, "fixtures/cases/format_1_encrypted.plan");
@@ -27,7 +19,7 @@ const [BEFORE, AFTER] = [[settings("slow"), OLD], [settings("fast"), FRESH]];
 
 Deno.test("plan files of format 1 always open", async () => {
   for (const [path, key] of [[FORMAT_1, undefined], [FORMAT_1_ENCRYPTED, KEY]] as const) {
-    const plan = await decodePlan(Deno.readFileSync(path), { key });
+    const [plan] = await decodePlans(Deno.readFileSync(path), { key });
     assert.deepEqual(viewPlan(plan, { diffs: true }).changes.map(summarise), [
       "update ConfigMap/settings: data.mode",
       "create ConfigMap/fresh",
@@ -43,7 +35,7 @@ Deno.test("a plan file that is damaged, foreign, newer or under another key is r
   const rows: [Uint8Array, string | undefined, RegExp][] = [
     [text(""), undefined, /not a plan/],
     [text("kind: ConfigMap\n"), undefined, /not a plan/],
-    [text('{"format":"kapp-plan","version":2}\n'), undefined, /format 2: upgrade/],
+    [text('{"format":"kapp-plan","version":3}\n'), undefined, /format 3: upgrade/],
     [plain.slice(0, -1), undefined, /damaged/],
     [flipped(plain, -40), undefined, /damaged/],
     [plain, KEY, /not encrypted/],
@@ -52,7 +44,7 @@ Deno.test("a plan file that is damaged, foreign, newer or under another key is r
     [sealed.slice(0, -1), KEY, /damaged/],
     [flipped(sealed, -40), KEY, /damaged/],
   ];
-  for (const [bytes, key, words] of rows) await fails(decodePlan(bytes, { key }), words);
+  for (const [bytes, key, words] of rows) await fails(decodePlans(bytes, { key }), words);
 });
 
 appTest("plan writes a private file, show needs no cluster, and apply needs no manifests", async (app, api, t) => {
@@ -91,7 +83,7 @@ appTest("status and controllers' writes do not block a plan, and a second apply 
   const web = (image: string) => deployment("web", { container: { image } });
   await app.deploy([...BEFORE, web("shop:1")], { wait: false });
   const after = [...AFTER, web("shop:2")];
-  const plan = await decodePlan(await encodePlan(await app.save(after)));
+  const plan = await throughFile(await app.save(after));
   await api.edit(web(""), { spec: { replicas: 2 } }, { manager: "autoscaler", subresource: "scale" });
   await api.edit(web(""), { status: { collisionCount: 1 } }, { manager: "controller", subresource: "status" });
   await api.edit(settings(""), { metadata: { annotations: { seen: "1" } } }, { manager: "controller" });
@@ -138,7 +130,7 @@ appTest("apply refuses a new app's plan once something else has deployed the app
 });
 
 appTest("apply tells clusters apart, also without cluster-wide rights, and not by URL", async (app, api, t) => {
-  const elsewhere = await decodePlan(Deno.readFileSync(FORMAT_1));
+  const [elsewhere] = await decodePlans(Deno.readFileSync(FORMAT_1));
   await app.refuses(app.apply(elsewhere), /made for another cluster/);
 
   const limited = await newApp(t, { rules: everything(["*"]) });
@@ -191,7 +183,7 @@ appTest("a plan made with read-only rights and no sight of Secrets is applied by
   const plan = await planner.save(after);
   assert.match(planner.said, /Not compared.*secret\/login/);
   assert.match(planner.said, /Validation was skipped/);
-  await deployer.apply(await decodePlan(await encodePlan(plan)));
+  await deployer.apply(await throughFile(plan));
   assert.deepEqual(deployer.writes.filter((write) => write.includes("steady")), []);
   assert.deepEqual(await app.diff(after), []);
 });

@@ -2,6 +2,7 @@
 // Drives an app through lib/workflow, behind a logging proxy. No other file of the cluster tests imports from there.
 import assert from "node:assert/strict";
 import { editsBetween } from "../../lib/diff/edits.ts";
+import { decodePlans, encodePlans, onlyPlan } from "../../lib/formats/plan_file.ts";
 import { connect } from "../../lib/kube/connect.ts";
 import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
 import type { ChangeView, DeployEvent } from "../../lib/plan/events.ts";
@@ -22,7 +23,6 @@ import { type Api, apiOf } from "./api.ts";
 import { clusterTest, type ClusterTestOptions, type TestContext } from "./cluster.ts";
 import type { Manifest } from "./manifests.ts";
 
-export { decodePlan, encodePlan } from "../../lib/workflow/plan_file.ts";
 export { viewPlan } from "../../lib/workflow/view.ts";
 
 export type Settings = Partial<DeploySettings>;
@@ -155,6 +155,11 @@ export class App {
 export function summarise({ op, ref, before, after }: ChangeView): string {
   const paths = op === "update" ? editsBetween(before!, after!).map(({ path }) => path.join(".")).sort() : undefined;
   return `${op} ${ref.kind}/${ref.name}${paths ? `: ${paths.join(" ")}` : ""}`;
+}
+
+/** The plan as it comes back from a file. */
+export async function throughFile(plan: Plan): Promise<Plan> {
+  return onlyPlan(await decodePlans(await encodePlans([plan])));
 }
 
 /** Checks a run's error and hint against a pattern, and gives them. */

@@ -3,7 +3,7 @@ import type { Plan } from "../../plan/plan.ts";
 import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
 import { printPlan } from "../../render/plan.ts";
 import { inContext, InputError } from "../../resource/errors.ts";
-import { decodePlan, encodePlan, holdsSecrets } from "../../workflow/plan_file.ts";
+import { decodePlans, encodePlans, holdsSecrets, onlyPlan } from "../../formats/plan_file.ts";
 import { orThrow } from "../../workflow/change/outcome.ts";
 import { applyPlan, makePlan } from "../../workflow/saved_plan.ts";
 import { viewPlan } from "../../workflow/view.ts";
@@ -28,7 +28,7 @@ export async function runPlan(invocation: Invocation): Promise<void> {
   const plan = await makePlan(cluster, { ...run.options, ...deployOptions(invocation, cluster), confirm: undefined });
 
   const key = planKey(invocation);
-  await writePrivateFile(path, await encodePlan(plan, { key }));
+  await writePrivateFile(path, await encodePlans([plan], { key }));
   if (!key && holdsSecrets(plan)) {
     output.warning(`The plan '${path}' holds Secrets and is not encrypted. Set KAPP_PLAN_KEY to encrypt it.`);
   }
@@ -68,7 +68,7 @@ async function readPlan(invocation: Invocation): Promise<Plan> {
   const context = `Reading plan '${path}'`;
   const bytes = fileOperation(context, () => readFileSync(path));
   try {
-    return await decodePlan(bytes, { key: planKey(invocation) });
+    return onlyPlan(await decodePlans(bytes, { key: planKey(invocation) }));
   } catch (error) {
     throw inContext(context, error);
   }

@@ -1,7 +1,7 @@
 // The library's calls that plan now and apply later.
 import { InputError } from "../../resource/errors.ts";
 import type { Plan as WholePlan } from "../../plan/plan.ts";
-import { decodePlan, encodePlan, holdsSecrets } from "../plan_file.ts";
+import { decodePlans, encodePlans, holdsSecrets, onlyPlan } from "../../formats/plan_file.ts";
 import { APPLY_SETS } from "../../settings/commands/changing.ts";
 import { orThrow } from "../change/outcome.ts";
 import { applyPlan, makePlan } from "../saved_plan.ts";
@@ -70,7 +70,7 @@ export async function savePlan(plan: Plan, options: PlanFileOptions = {}): Promi
     throw new InputError("The plan holds secret values, so it can be saved only with a 'key'");
   }
   // A copy, since a small Buffer is a window on a pool that other data passes through.
-  return new Uint8Array(await encodePlan(whole, { key }));
+  return new Uint8Array(await encodePlans([whole], { key }));
 }
 
 /**
@@ -80,7 +80,7 @@ export async function savePlan(plan: Plan, options: PlanFileOptions = {}): Promi
  */
 export async function loadPlan(bytes: Uint8Array, options: PlanFileOptions = {}): Promise<Plan> {
   if (!(bytes instanceof Uint8Array)) throw new InputError("Expected the plan's bytes as a Uint8Array");
-  const whole = await decodePlan(bytes, checkPlanFile(options)).catch((error) => {
+  const whole = await decodePlans(bytes, checkPlanFile(options)).then(onlyPlan).catch((error) => {
     throw error instanceof InputError ? new InputError(error.message.replace("KAPP_PLAN_KEY", "'key'")) : error;
   });
   return handleFor(whole, viewPlan(whole, { diffs: true }).changes.map(publicChange));

@@ -1,28 +1,50 @@
-// A plan as a file: one line of JSON that says how to read the rest, then the gzipped plan, encrypted if there is a key.
+// Plans as a file: one line of JSON that says how to read the rest, then the gzipped plans, encrypted if there is a key.
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, createHash, randomBytes, scrypt } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { parseJson, stringifyJson } from "../yaml/json.ts";
+import { isObject } from "../yaml/json.ts";
 import { InputError } from "../resource/errors.ts";
 import { matchesAny } from "../rules/matchers.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import { prepareRegexes } from "../rules/regexes.ts";
-import { changesOf, joinPhases, type Phase, type Plan } from "../plan/plan.ts";
+import { changesOf, type Plan } from "../plan/plan.ts";
+import {
+  attempt,
+  count,
+  describeUnreadable,
+  fields,
+  FormatError,
+  oneOf,
+  optional,
+  read,
+  readJson,
+  readVersion,
+  text,
+} from "./codec.ts";
+import { PLAN_VERSION, plansFromJson, plansToJson } from "./plan.ts";
 
 const FORMAT = "kapp-plan";
-const VERSION = 1;
 const CIPHER = "aes-256-gcm";
 const TAG_BYTES = 16;
 const LARGEST_PLAN = 1024 ** 3;
 
-type Header = { format: string; version: number; sha256?: string; cipher?: string; salt?: string; nonce?: string };
+type Protection = { sha256?: string; cipher?: typeof CIPHER; salt?: string; nonce?: string };
+type Header = Protection & { format: typeof FORMAT; version: number };
+
+const headerCodec = fields<Header>({
+  format: ["format", oneOf(FORMAT)],
+  version: ["version", count],
+  sha256: ["sha256", optional(text)],
+  cipher: ["cipher", optional(oneOf(CIPHER))],
+  salt: ["salt", optional(text)],
+  nonce: ["nonce", optional(text)],
+});
 
 export type PlanKey = { /** Encrypts and authenticates the file. */ key?: string };
 
 export function holdsSecrets(plan: Plan): boolean {
-  const { manifests, userConfigs } = plan;
-  const { diffMaskRules } = mergeConfigs(userConfigs);
-  return [...manifests.map(({ resource }) => resource), ...changesOf(plan).flatMap(({ live }) => live ?? [])]
+  const { diffMaskRules } = mergeConfigs(plan.userConfigs);
+  return [...plan.manifests.map(({ resource }) => resource), ...changesOf(plan).flatMap(({ live }) => live ?? [])]
     .some((resource) => diffMaskRules.some((rule) => matchesAny(rule.resourceMatchers, resource)));
 }
 
@@ -36,15 +58,15 @@ function checksum(bytes: Uint8Array): string {
   return createHash("sha256").update(bytes).digest("hex");
 }
 
-export async function encodePlan(plan: Plan, { key }: PlanKey = {}): Promise<Uint8Array> {
-  const line = (fields: Partial<Header>): Buffer =>
-    Buffer.from(`${JSON.stringify({ format: FORMAT, version: VERSION, ...fields })}\n`);
-  if (!key && plan.manifests.some(({ decrypted }) => decrypted)) {
+export async function encodePlans(plans: Plan[], { key }: PlanKey = {}): Promise<Uint8Array> {
+  const line = (protection: Protection): Buffer =>
+    Buffer.from(`${JSON.stringify(headerCodec.write({ format: FORMAT, version: PLAN_VERSION, ...protection }))}\n`);
+  if (!key && plans.some(({ manifests }) => manifests.some(({ decrypted }) => decrypted))) {
     throw new InputError("The plan holds decrypted values, which must not be written to disk in the clear", {
       hint: "Set KAPP_PLAN_KEY to encrypt the plan.",
     });
   }
-  const payload = gzipSync(stringifyJson({ ...plan, phases: undefined, ...joinPhases(plan.phases) }));
+  const payload = gzipSync(plansToJson(plans));
   if (!key) return Buffer.concat([line({ sha256: checksum(payload) }), payload]);
 
   const [salt, nonce] = [randomBytes(16).toString("hex"), randomBytes(12).toString("hex")];
@@ -54,7 +76,7 @@ export async function encodePlan(plan: Plan, { key }: PlanKey = {}): Promise<Uin
 }
 
 /** With a key, only a file that was written with the same key is accepted, so that nobody can put another in its place. */
-export async function decodePlan(bytes: Uint8Array, { key }: PlanKey = {}): Promise<Plan> {
+export async function decodePlans(bytes: Uint8Array, { key }: PlanKey = {}): Promise<Plan[]> {
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   const line = file.subarray(0, file.subarray(0, 1024).indexOf("\n") + 1);
   const header = readHeader(line);
@@ -65,6 +87,7 @@ export async function decodePlan(bytes: Uint8Array, { key }: PlanKey = {}): Prom
     key ? "The plan is damaged, or was written with another KAPP_PLAN_KEY" : "The plan is damaged",
   );
   if (!key && header.sha256 !== checksum(payload)) throw damaged;
+  let json: string;
   try {
     if (key) {
       const decipher = createDecipheriv(CIPHER, await stretched(key, header.salt!), Buffer.from(header.nonce!, "hex"), {
@@ -73,29 +96,35 @@ export async function decodePlan(bytes: Uint8Array, { key }: PlanKey = {}): Prom
       decipher.setAAD(line).setAuthTag(payload.subarray(-TAG_BYTES));
       payload = Buffer.concat([decipher.update(payload.subarray(0, -TAG_BYTES)), decipher.final()]);
     }
-    const { changes, graph, ...plan } = parseJson(
-      gunzipSync(payload, { maxOutputLength: LARGEST_PLAN }).toString(),
-    ) as unknown as Plan & Phase;
-    await prepareRegexes(plan.userConfigs);
-    if (graph.waitsFor.length >= changes.length && plan.app.name && plan.cluster) {
-      return { ...plan, phases: [{ changes, graph }] };
-    }
+    json = gunzipSync(payload, { maxOutputLength: LARGEST_PLAN }).toString();
   } catch {
     // Whatever went wrong, the file is not what was written.
+    throw damaged;
   }
-  throw damaged;
+  const plans = reportingDamage(() => plansFromJson(json, header.version));
+  await prepareRegexes(plans.flatMap(({ userConfigs }) => userConfigs));
+  return plans;
+}
+
+/** For callers that cannot yet handle several apps. */
+export function onlyPlan(plans: readonly Plan[]): Plan {
+  if (plans.length === 1) return plans[0];
+  throw new InputError(`The file holds plans for ${plans.length} apps, and this kapp handles only one: upgrade kapp`);
 }
 
 function readHeader(line: Buffer): Header {
-  let header: Header | undefined;
-  try {
-    header = JSON.parse(line.toString());
-  } catch {
-    // Reported below.
+  const stored = attempt(() => readJson(line.toString()));
+  if (!isObject(stored) || stored.format !== FORMAT) {
+    throw new InputError("The file is damaged, or is not a plan that 'kapp plan' wrote");
   }
-  if (header?.format !== FORMAT) throw new InputError("The file is damaged, or is not a plan that 'kapp plan' wrote");
-  if (header.version !== VERSION) {
-    throw new InputError(`The plan has format ${header.version}: upgrade kapp to read it`);
-  }
-  return header;
+  return reportingDamage(() => {
+    readVersion(stored, PLAN_VERSION);
+    return read(headerCodec, stored);
+  });
+}
+
+function reportingDamage<T>(decode: () => T): T {
+  const result = attempt(decode);
+  if (result instanceof FormatError) throw new InputError(`The plan ${describeUnreadable(result)}`);
+  return result;
 }

@@ -1,0 +1,153 @@
+// The JSON inside a plan file.
+import { stringifyJson } from "../yaml/json.ts";
+import type { ResourceRef } from "../resource/resource.ts";
+import type { AppRef, ChangeGraph } from "../plan/events.ts";
+import type { AppLabel, Change, ClusterMark, Kind, Phase, Plan, RecordStamp, Refresh } from "../plan/plan.ts";
+import {
+  type AllFields,
+  checked,
+  type Codec,
+  count,
+  fields,
+  flag,
+  list,
+  nonEmpty,
+  oneOf,
+  optional,
+  read,
+  readJson,
+  type Table,
+  text,
+  textMap,
+  texts,
+  variants,
+} from "./codec.ts";
+import { config } from "./config.ts";
+import { manifest, resource } from "./manifest.ts";
+import { settings } from "./settings.ts";
+
+export const PLAN_VERSION = 2;
+
+const KIND = { apiVersion: ["apiVersion", text], kind: ["kind", text] } as const;
+const REF = { ...KIND, namespace: ["namespace", text], name: ["name", text] } as const;
+
+const sides = fields<NonNullable<Change["sides"]>>({ before: ["before", resource], after: ["after", resource] });
+
+const change = variants<Change>({
+  op: ["op", oneOf("create", "update", "delete", "exists", "noop")],
+  wait: ["wait", oneOf("reconcile", "delete", "noop")],
+  ref: ["ref", fields<ResourceRef>(REF)],
+  strategy: ["strategy", text],
+  selector: ["selector", text],
+  manifest: ["manifest", optional(manifest)],
+  live: ["live", optional(resource)],
+  supersedes: ["supersedes", optional(resource)],
+  desired: ["desired", optional(resource)],
+  sides: ["sides", optional(sides)],
+  hash: ["hash", optional(text)],
+  adopts: ["adopts", optional(flag)],
+  replace: ["replace", optional(flag)],
+  lenient: ["lenient", optional(flag)],
+  provisional: ["provisional", optional(flag)],
+  unread: ["unread", optional(flag)],
+  refused: ["refused", optional(text)],
+}, changeProblem);
+
+/** Which of its three objects a change must have (true) and must not have (false). */
+function objectsOf(change: AllFields<Change>): { manifest: boolean; live?: boolean; desired: boolean } {
+  switch (change.op) {
+    case "create":
+      return { manifest: true, live: false, desired: true };
+    case "update":
+      return { manifest: true, live: change.unread ? undefined : true, desired: true };
+    case "exists":
+      return { manifest: true, live: false, desired: false };
+    case "delete":
+      return { manifest: false, live: true, desired: false };
+    case "noop":
+      if (change.desired) return { manifest: true, live: true, desired: true };
+      return change.manifest ? { manifest: true, desired: false } : { manifest: false, live: true, desired: false };
+  }
+}
+
+function changeProblem(change: AllFields<Change>): string | undefined {
+  const wanted = objectsOf(change);
+  for (const name of ["manifest", "live", "desired"] as const) {
+    if (wanted[name] === true && !change[name]) return `lacks '${name}', which its op needs`;
+    if (wanted[name] === false && change[name]) return `has '${name}', which its op does not take`;
+  }
+}
+
+const refresh = checked(
+  change,
+  ({ op, desired, hash }) => op === "noop" && desired && hash !== undefined ? undefined : "is not a refresh",
+) as Codec<Refresh>;
+
+const graph = fields<ChangeGraph>({ groups: ["groups", texts], waitsFor: ["waitsFor", list(list(count))] });
+
+/** A run of such a graph would crash, or wait for ever. */
+function graphProblem({ changes, graph: { groups, waitsFor } }: Phase): string | undefined {
+  if (waitsFor.length !== changes.length + groups.length) return "has a graph that does not match its changes";
+  const edges = waitsFor.flat();
+  if (edges.some((node) => node >= waitsFor.length)) return "has a graph with an edge that leads out of it";
+  // Takes away the nodes that nothing waits for, until none is left or the rest wait for each other.
+  const waiters = waitsFor.map(() => 0);
+  for (const node of edges) waiters[node]++;
+  const taken = [...waiters.keys()].filter((node) => waiters[node] === 0);
+  for (const node of taken) for (const awaited of waitsFor[node]) if (--waiters[awaited] === 0) taken.push(awaited);
+  return taken.length < waitsFor.length ? "has a graph with a cycle" : undefined;
+}
+
+const phase = checked(
+  fields<Phase>({
+    changes: ["changes", list(change)],
+    graph: ["graph", graph],
+    afterFailure: ["afterFailure", optional(flag)],
+  }),
+  graphProblem,
+);
+
+const clusterMark = fields<ClusterMark>({
+  server: ["server", text],
+  witnesses: ["witnesses", list(fields<ClusterMark["witnesses"][number]>({ ...REF, uid: ["uid", text] }))],
+});
+
+const found = fields<Plan["found"]>({ kinds: ["kinds", list(fields<Kind>(KIND))], namespaces: ["namespaces", texts] });
+
+const ALL_BUT_PHASES: Table<Omit<Plan, "phases">> = {
+  id: ["id", text],
+  app: ["app", fields<AppRef>({ name: ["name", nonEmpty(text)], namespace: ["namespace", text] })],
+  label: ["label", fields<AppLabel>({ key: ["key", nonEmpty(text)], value: ["value", text] })],
+  record: ["record", optional(fields<RecordStamp>({ uid: ["uid", text], lastChange: ["lastChange", text] }))],
+  settings: ["settings", settings],
+  userConfigs: ["userConfigs", list(config)],
+  manifests: ["manifests", list(manifest)],
+  listedAt: ["listedAt", textMap],
+  refreshes: ["refreshes", list(refresh)],
+  namespaces: ["namespaces", texts],
+  found: ["found", found],
+  partial: ["partial", flag],
+  unlisted: ["unlisted", texts],
+  wantsLogs: ["wantsLogs", flag],
+  // The model may lack it but a file may not, or the plan could be applied to any cluster.
+  cluster: ["cluster", { schema: clusterMark.schema, write: optional(clusterMark).write }],
+};
+
+const plans = nonEmpty(list(fields<Plan>({ ...ALL_BUT_PHASES, phases: ["phases", list(phase)] })));
+
+/** Version 1 is a single plan, with the fields of its only phase among its own. */
+function readVersion1(stored: unknown): Plan {
+  const rest = read(fields<Omit<Plan, "phases">>(ALL_BUT_PHASES), stored);
+  const only = read(phase, stored);
+  return { ...rest, phases: only.changes.length > 0 ? [only] : [] };
+}
+
+export function plansToJson(values: Plan[]): string {
+  return stringifyJson(plans.write(values));
+}
+
+/** @throws {FormatError} */
+export function plansFromJson(json: string, version: number): Plan[] {
+  const stored = readJson(json);
+  return version === 1 ? [readVersion1(stored)] : read(plans, stored);
+}
