@@ -4,7 +4,7 @@ import { inContext, messageOf } from "../resource/errors.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
 import type { Emit } from "../plan/events.ts";
-import type { SearchSettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { isBuiltIn } from "../kube/aggregation.ts";
 import type { CallOptions, Cluster, Listing, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
@@ -28,7 +28,8 @@ export type ListMemo = Map<string, Promise<Listing | undefined>>;
 /** A kind that was listed, with the namespaces if it could not be listed across the cluster. */
 export type Searched = { type: ResourceType; namespaces?: string[] };
 
-export type ListerOptions = CallOptions & Partial<SearchSettings> & {
+export type ListerOptions = CallOptions & {
+  search?: Settings["search"];
   emit: Emit;
   /** Whether whole objects of a kind are needed. Otherwise only metadata is fetched. */
   bodies: (type: ResourceType) => boolean;
@@ -85,10 +86,11 @@ export class Lister {
   }
 
   async #list(type: ResourceType): Promise<Resource[]> {
-    const { known, occupied, reach, confined, scopeToKnownNamespaces } = this.scope;
+    const { known, occupied, reach, confined, search } = this.scope;
+    const onlyKnown = search?.scopeToKnownNamespaces;
     const inKnown = (): Promise<(Listing | undefined)[]> => Promise.all(known.map((name) => this.#listIn(type, name)));
-    const early = type.namespaced && (confined || scopeToKnownNamespaces) ? inBackground(inKnown()) : undefined;
-    const everywhere = type.namespaced && scopeToKnownNamespaces ? undefined : await this.#listIn(type, undefined);
+    const early = type.namespaced && (confined || onlyKnown) ? inBackground(inKnown()) : undefined;
+    const everywhere = type.namespaced && onlyKnown ? undefined : await this.#listIn(type, undefined);
     if (everywhere) return this.#note({ type }, [everywhere]);
     if (!type.namespaced) {
       this.failed.add(groupKind(type));
@@ -137,7 +139,7 @@ export class Lister {
 
   /** Throws if the app cannot do without the kind. Otherwise it has no objects, or is noted as `failed`. */
   async #excuse(type: ResourceType, error: unknown): Promise<Resource[]> {
-    const { ignoreFailingApiServices, emit, signal, uses } = this.scope;
+    const { search, emit, signal, uses } = this.scope;
     signal?.throwIfAborted();
     if (!isAboutKind(error, type)) throw inContext(describeListing(type), error);
     const used = uses(type);
@@ -150,7 +152,7 @@ export class Lister {
     if (!used && storesNothing(error, type)) return [];
     const unavailable = isApiError(error, 503);
     // An app with no list of its kinds is taken to use all of Kubernetes' own.
-    if ((used ?? isBuiltIn(type)) && !(ignoreFailingApiServices && unavailable)) {
+    if ((used ?? isBuiltIn(type)) && !(search?.ignoreFailingApiServices && unavailable)) {
       if (unavailable && !isBuiltIn(type)) throw await unavailableError(this.cluster, type.apiVersion, { signal });
       throw inContext(describeListing(type), error);
     }

@@ -57,7 +57,7 @@ async function prepareSearch(cluster: Cluster, app: App, options: SearchOptions)
   const recorded = record ? usedKinds(record.spec) ?? [] : [];
   const recordedVersions = record ? usedVersions(record.spec) : [];
   const apiVersions = new Set([...recordedVersions, ...wanted.map((ref) => ref.apiVersion)]);
-  const ignoreFailing = options.ignoreFailingApiServices ?? false;
+  const ignoreFailing = options.search?.ignoreFailingApiServices ?? false;
   const [discovery, confined] = await Promise.all([
     discoverFor(cluster, { apiVersions, ignoreFailing, emit, signal }),
     isConfined(cluster),
@@ -66,7 +66,7 @@ async function prepareSearch(cluster: Cluster, app: App, options: SearchOptions)
   const occupied = record ? knownNamespaces(record) : [];
   const named = [app.ref.namespace, options.namespace ?? "", ...wanted.map((ref) => ref.namespace)];
   const known = sortedUnique([...occupied, ...named].filter(Boolean));
-  const exhaustive = options.scopeToKnownNamespaces || (record && currentFootprint(record));
+  const exhaustive = options.search?.scopeToKnownNamespaces || (record && currentFootprint(record));
   const reach: Reach = exhaustive ? () => Promise.resolve([]) : furtherReach(cluster, { known, signal });
   const needed = new Set([...recorded, ...wanted.map(groupKind), ...options.kinds ?? []]);
   const hasKinds = record && usedKinds(record.spec) !== undefined;

@@ -41,7 +41,7 @@ export type RetryScope = Pick<WriteScope, "settings" | "signal" | "requestSignal
 };
 
 export async function untilDone(attempt: () => Promise<Written>, scope: RetryScope): Promise<Written> {
-  const { applyTimeout, applyCheckInterval } = scope.settings;
+  const { timeout, checkInterval } = scope.settings.apply;
   let firstFailure: number | undefined;
   let patientSince: number | undefined;
   for (let quietRounds = 0;;) {
@@ -52,17 +52,17 @@ export async function untilDone(attempt: () => Promise<Written>, scope: RetrySco
       const { patience, quiet, hint } = error.options;
       const now = performance.now();
       patientSince = patience === undefined ? undefined : patientSince ?? now;
-      if (patience !== undefined && now - patientSince! >= Math.min(patience, applyTimeout)) {
+      if (patience !== undefined && now - patientSince! >= Math.min(patience, timeout)) {
         throw new ApplyError(error.message, { hint });
       }
-      if (now - (firstFailure ??= now) > applyTimeout) {
+      if (now - (firstFailure ??= now) > timeout) {
         throw new ApplyError(
-          `Timed out waiting after ${formatDuration(applyTimeout)}: Last error: ${messageOf(error)}`,
+          `Timed out waiting after ${formatDuration(timeout)}: Last error: ${messageOf(error)}`,
           { hint },
         );
       }
       if (!quiet) scope.onRetry(error.message);
-      const delay = quiet ? Math.random() * Math.min(quietRounds++ ** 2 * 10, applyCheckInterval) : applyCheckInterval;
+      const delay = quiet ? Math.random() * Math.min(quietRounds++ ** 2 * 10, checkInterval) : checkInterval;
       await pause(delay, scope.mustFinish() ? scope.requestSignal : scope.signal);
     }
   }

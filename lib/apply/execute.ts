@@ -57,7 +57,7 @@ class Execution {
     };
     this.#interrupt = scope.signal;
     this.#scope = { ...scope, signal: this.#stop.signal, requestSignal: this.#requests.signal, onWarning };
-    this.#limit = limiter(settings.applyConcurrency);
+    this.#limit = limiter(settings.apply.concurrency);
     const nodes = new Map(changes.map((change, node) => [change, node]));
     this.#waiter = new Waiter(work, {
       ...this.#scope,
@@ -78,7 +78,7 @@ class Execution {
     };
     if (this.#interrupt.aborted) onInterrupt();
     this.#interrupt.addEventListener("abort", onInterrupt);
-    const [total, reportInterval] = [this.#work.changes.length, this.#scope.settings.waitCheckInterval];
+    const [total, reportInterval] = [this.#work.changes.length, this.#scope.settings.wait.checkInterval];
     this.#scope.emit({ type: "executing", total, reportInterval });
     const roots = [...this.#unmet.keys()].filter((node) => this.#unmet[node] === 0);
     for (const node of roots) this.#unblock(node);
@@ -131,9 +131,9 @@ class Execution {
       if (error === this.#stop.signal.reason) return;
       this.#attempted(node, {
         succeeded: false,
-        stopsRun: settings.exitEarlyOnApplyError || this.#stop.signal.aborted,
+        stopsRun: settings.apply.exitEarly || this.#stop.signal.aborted,
       });
-      this.#fail(inContext(`${change.op} ${describe(change.ref)}`, error), settings.exitEarlyOnApplyError);
+      this.#fail(inContext(`${change.op} ${describe(change.ref)}`, error), settings.apply.exitEarly);
       return;
     }
 
@@ -141,7 +141,7 @@ class Execution {
       this.#release(node);
       queueMicrotask(() => this.#startUnblocked());
     };
-    const recreates = !approved && settings.onConflict === "replan" && change.op !== "exists" &&
+    const recreates = !approved && settings.apply.onConflict === "replan" && change.op !== "exists" &&
       (!RUNS_TO_COMPLETION.includes(groupKind(change.ref)) || Boolean(change.live?.metadata.deletionTimestamp));
     for (let recreations = 0;; recreations++) {
       this.#stop.signal.throwIfAborted();
@@ -159,7 +159,7 @@ class Execution {
       if (this.#stop.signal.aborted) return;
       return this.#fail(
         failureError({ change, ...ending }, { ...this.#scope, podSelector }),
-        settings.exitEarlyOnWaitError,
+        settings.wait.exitEarly,
       );
     }
   }
@@ -216,7 +216,7 @@ class Execution {
     const { changes } = this.#work;
     const pending = changes.some((change, node) => destroys(change) && !this.#started.has(node));
     const isDeploy = changes.some(({ manifest }) => manifest);
-    if (pending && isDeploy && this.#scope.settings.pruneOrder === "last" && error instanceof KappError) {
+    if (pending && isDeploy && this.#scope.settings.deletion.pruneOrder === "last" && error instanceof KappError) {
       error.hint = [error.hint, PRUNE_HINT].filter(Boolean).join("\n");
     }
     return error;

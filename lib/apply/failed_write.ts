@@ -35,7 +35,7 @@ export async function failedWrite(error: unknown, write: Write): Promise<unknown
   if (change.op !== "delete" && await mayClear(error, write)) return new TryAgain(text, { patience: SETTLING_TIME });
   const immutable = change.op === "update" && !mayReplace(change) && isAboutImmutability(error);
   return new ApplyError(text, {
-    hint: immutable && scope.settings.waitExplain ? replaceHint(change) : undefined,
+    hint: immutable && scope.settings.wait.explain ? replaceHint(change) : undefined,
     cause: error,
   });
 }

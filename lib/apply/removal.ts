@@ -49,7 +49,7 @@ async function destroy(change: Removal, type: ResourceType, scope: WriteScope): 
   // It has changed since the plan, which matters only if it has been given away or marked to be kept.
   const live = await stillOurs(change, type, scope);
   if (!live || live.metadata.deletionTimestamp) return live;
-  if (strategyFor("delete", live, scope.settings) === "orphan") return orphan(change, type, scope);
+  if (strategyFor("delete", live, scope.settings.apply) === "orphan") return orphan(change, type, scope);
   return cluster.delete(type, change.ref, { uid, signal, onWarning });
 }
 

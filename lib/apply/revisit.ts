@@ -36,14 +36,18 @@ export async function revisit(
   live: Resource | undefined,
   scope: RevisitScope & Pick<AssessScope, "changingKinds" | "newNamespaces" | "standIn"> & { revalidate?: boolean },
 ): Promise<Assessment> {
-  const { cluster, settings, config, signal } = scope;
+  const { cluster, settings, config, ytt, signal } = scope;
   const { manifest } = change;
   if (live) await scope.claim(manifest.resource, live);
   if (
     change.op === "update" && change.live && live && live.metadata.uid === change.live.metadata.uid && !scope.revalidate
   ) {
     const update = { manifest: manifest.resource, live, original: readOriginal(live) };
-    const fresh = { ...change, live, desired: await desiredObject(update, { ...scope, ...settings }) };
+    const fresh = {
+      ...change,
+      live,
+      desired: await desiredObject(update, { config, ytt, signal, foreignFields: settings.planning.foreignFields }),
+    };
     const [now, before] = [edits(fresh, config), edits(change, config)];
     if (now.length === before.length && editsStand(now, before)) return { change: fresh };
   }

@@ -3,13 +3,13 @@ import type { DiffContext } from "../diff/context.ts";
 import type { Judge } from "../readiness/judge.ts";
 import type { Emit } from "../plan/events.ts";
 import type { Change } from "../plan/plan.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 
 /** What applying a set of changes needs from the workflow that runs it. */
 export type ApplyScope = DiffContext & {
   cluster: Cluster;
-  settings: DeploySettings;
+  settings: Settings;
   judge: Judge;
   emit: Emit;
   /** Stops new writes. Those in flight get a moment to finish. */

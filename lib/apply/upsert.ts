@@ -93,7 +93,7 @@ export class Upsert {
       if (this.#conflicts < CONFLICTS_BEFORE_PATCH || !this.#mayPatch) {
         return await cluster.update(this.#type, body, options);
       }
-      const guard = approved || settings.onConflict === "fail";
+      const guard = approved || settings.apply.onConflict === "fail";
       const sameOwner = (["uid", "labels"] as const).filter((key) => live.metadata[key] !== undefined)
         .map((key) => ({ op: "test", path: `/metadata/${key}`, value: live.metadata[key]! }));
       try {
@@ -237,7 +237,7 @@ export class Upsert {
     const doing = previous.op === "create" ? "Creating" : "Updating";
     const failure = describeFailure(doing, previous.ref, error);
     const fallsBack = this.#planned.op === "create" && (this.#planned.strategy !== "" || this.#planned.adopts);
-    const strict = settings.onConflict === "fail";
+    const strict = settings.apply.onConflict === "fail";
     if (strict && !fallsBack && (this.#planned.op === "create" || !live)) throw new ApplyError(failure);
 
     const { change } = await revisit(previous, live, this.#scope);
@@ -261,7 +261,11 @@ export class Upsert {
 
   #options(): WriteOptions {
     const { settings, requestSignal, onWarning } = this.#scope;
-    return { fieldValidation: fieldValidation(settings, this.#change.lenient), signal: requestSignal, onWarning };
+    return {
+      fieldValidation: fieldValidation(settings.planning, this.#change.lenient),
+      signal: requestSignal,
+      onWarning,
+    };
   }
 
   #refusal(doing: string, error: unknown): Promise<unknown> {

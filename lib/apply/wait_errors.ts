@@ -20,7 +20,7 @@ async function accounts(unready: readonly Unready[], { cluster, settings, podSel
   const objects = unready.map(({ object }) => object);
   const causes = await withDeadline(
     EXPLAIN_WITHIN,
-    (signal) => explain(cluster, objects, { podSelector, concurrency: settings.waitConcurrency, signal }),
+    (signal) => explain(cluster, objects, { podSelector, concurrency: settings.wait.concurrency, signal }),
   );
   return causes.map(causeLines);
 }
@@ -28,17 +28,17 @@ async function accounts(unready: readonly Unready[], { cluster, settings, podSel
 export async function failureError(failed: Unready, scope: Scope): Promise<WaitError> {
   const { change, readiness: { state, reason } } = failed;
   const how = state === "failed" ? `Finished unsuccessfully${reason ? ` (${reason})` : ""}` : `Errored: ${reason}`;
-  const [lines] = scope.settings.waitExplain ? await accounts([failed], scope) : [[]];
+  const [lines] = scope.settings.wait.explain ? await accounts([failed], scope) : [[]];
   const hint = lines.length > 0 ? ["Causes:", ...lines].join("\n") : undefined;
   return new WaitError(`waiting on ${change.wait} ${describe(change.ref)}: ${how}`, { hint });
 }
 
 export async function timeoutError(pending: readonly Unready[], scope: Scope): Promise<WaitError> {
-  const { waitTimeout, waitExplain } = scope.settings;
+  const { wait } = scope.settings;
   const sorted = pending.toSorted((a, b) => describe(a.change.ref) < describe(b.change.ref) ? -1 : 1);
-  const message = `Timed out waiting after ${formatDuration(waitTimeout)} for resources: ` +
+  const message = `Timed out waiting after ${formatDuration(wait.timeout)} for resources: ` +
     bracketList(sorted.map(({ change }) => describe(change.ref)));
-  if (!waitExplain) return new WaitError(message);
+  if (!wait.explain) return new WaitError(message);
 
   const explained = sorted.slice(0, MOST_EXPLAINED);
   const lines = (await accounts(explained, scope)).flatMap((causes, index) => {

@@ -51,12 +51,12 @@ export class Waiter {
   /** Aborting the scope's signal ends every wait with its reason. */
   constructor(work: ChangeSet, scope: ApplyScope & WaiterHooks) {
     const { cluster, settings, signal } = this.#scope = scope;
-    this.#limit = limiter(settings.waitConcurrency);
-    this.#tails = new LogTails(cluster, { concurrency: settings.waitConcurrency, signal });
+    this.#limit = limiter(settings.wait.concurrency);
+    this.#tails = new LogTails(cluster, { concurrency: settings.wait.concurrency, signal });
     this.#stuckPods = new StuckPods(cluster, { signal });
     this.surroundings = new Surroundings(cluster, work, {
       signal,
-      pollInterval: settings.waitCheckInterval,
+      pollInterval: settings.wait.checkInterval,
       onObject: (object) => this.#judge(this.#waits.get(keyOf(object))),
       onAssociated: (association) => this.#byAssociation.get(association)?.forEach((wait) => this.#touch(wait)),
       onEvent: () => this.#waits.forEach((wait) => wait.dirty = true),
@@ -83,7 +83,11 @@ export class Waiter {
     const type = this.#discovery.find(object.apiVersion, object.kind) ?? this.#discovery.preferred(groupKind(object));
     if (!type) return { readiness: { state: "ready" }, object };
     const written = (change.op === "create" || change.op === "update") && change.strategy !== "skip";
-    const wait = new Awaited(change, object, { type, awaitCustom: written && settings.waitCustomResources, onUnblock });
+    const wait = new Awaited(change, object, {
+      type,
+      awaitCustom: written && settings.wait.customResources,
+      onUnblock,
+    });
     if (this.#waits.size === 0) this.#progressAt = wait.since;
     this.#waits.set(wait.key, wait);
     this.#judge(wait);
@@ -168,25 +172,25 @@ export class Waiter {
   }
 
   #tick(): void {
-    const { waitCheckInterval, waitResourceTimeout, waitTimeout, waitFailFast } = this.#scope.settings;
+    const { checkInterval, resourceTimeout, timeout, failFast } = this.#scope.settings.wait;
     const now = performance.now();
     for (const wait of this.#waits.values()) {
-      if (waitResourceTimeout > 0 && now - wait.since >= waitResourceTimeout) {
+      if (resourceTimeout > 0 && now - wait.since >= resourceTimeout) {
         this.#end(wait, {
           state: "error",
-          reason: `Resource timed out waiting after ${formatDuration(waitResourceTimeout)}`,
+          reason: `Resource timed out waiting after ${formatDuration(resourceTimeout)}`,
         });
         continue;
       }
       const polled = !wait.set || wait.set.failure !== undefined;
-      if (polled && now - wait.readAt >= Math.min(waitCheckInterval, now - wait.since)) this.#read(wait);
+      if (polled && now - wait.readAt >= Math.min(checkInterval, now - wait.since)) this.#read(wait);
       // A verdict can change with time alone.
-      if (now - wait.judgedAt >= waitCheckInterval) this.#judge(wait);
+      if (now - wait.judgedAt >= checkInterval) this.#judge(wait);
       if (this.#isDue(wait, now)) this.#inTurn(wait, () => this.#report(wait));
     }
     if (this.#waits.size === 0) return;
-    if (now - this.#progressAt >= waitTimeout) this.#scope.onTimeout([...this.#waits.values()]);
-    else if (waitFailFast) this.#failFast(now);
+    if (now - this.#progressAt >= timeout) this.#scope.onTimeout([...this.#waits.values()]);
+    else if (failFast) this.#failFast(now);
   }
 
   #isDue(wait: Awaited, now: number): boolean {
@@ -194,7 +198,7 @@ export class Waiter {
     // Before ytt's first answer there is nothing to say.
     if (wait.judging && !wait.readiness.reason) return false;
     if (wait.reportedAt === undefined) return now - wait.since >= TICK;
-    const interval = this.#scope.settings.waitCheckInterval;
+    const interval = this.#scope.settings.wait.checkInterval;
     const closerAt = wait.since + Math.min(interval, LOOK_CLOSER_AFTER);
     if (wait.reportedAt < closerAt) return now >= closerAt;
     return now - wait.reportedAt >= (wait.dirty ? interval : Math.max(interval, HEARTBEAT / 10));
@@ -206,10 +210,10 @@ export class Waiter {
     const now = wait.reportedAt = performance.now();
     wait.dirty = false;
     const closely = change.wait === "reconcile" &&
-      now - wait.since >= Math.min(settings.waitCheckInterval, LOOK_CLOSER_AFTER);
+      now - wait.since >= Math.min(settings.wait.checkInterval, LOOK_CLOSER_AFTER);
     const pods = closely && associatedKinds(object).length > 0 ? this.surroundings.pods(object, change.selector) : [];
-    if (closely && settings.waitFailFast) wait.stuck = await this.#stuckPods.find(object, pods, wait.stuck);
-    const explained = settings.waitExplain && (closely || change.wait === "delete");
+    if (closely && settings.wait.failFast) wait.stuck = await this.#stuckPods.find(object, pods, wait.stuck);
+    const explained = settings.wait.explain && (closely || change.wait === "delete");
     const eventsAbout = (subject: string): Resource[] => closely ? this.surroundings.eventsAbout(subject) : [];
     const causes = explained ? await this.#tails.add(causesFrom(object, pods, eventsAbout)) : [];
     if (this.#waits.get(wait.key) !== wait) return;

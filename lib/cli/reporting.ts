@@ -1,5 +1,6 @@
 import type { Emit } from "../plan/events.ts";
 import { inBatches } from "../render/batches.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../plan/settings.ts";
 import type { PlanStyle } from "../render/plan.ts";
 import { ProgressPrinter } from "../render/progress.ts";
 import { checkColumns, type Column } from "../render/table.ts";
@@ -63,7 +64,7 @@ export function planDisplay(flags: Flags): { style: PlanStyle; view: ViewOptions
 /** What a workflow that only reads is given, besides its app. */
 export function readOptions(invocation: Invocation): Omit<ReadOptions, "app"> {
   return {
-    search: invocation.flags.settings(),
+    search: withOverrides(DEFAULT_SETTINGS, invocation.flags.overrides()).search,
     onEvent: eventPrinter(invocation),
     signal: invocation.host.signal,
   };

@@ -1,6 +1,6 @@
 import type { Cluster } from "../kube/cluster.ts";
 import type { AppRef } from "../plan/events.ts";
-import type { DeleteSettings, DeploySettings } from "../plan/settings.ts";
+import type { Overrides } from "../plan/settings.ts";
 import { type ChangeFilter, parseChangeFilter } from "../resource/change_filter.ts";
 import { InputError } from "../resource/errors.ts";
 import { buildFilter, type ResourceFilter } from "../resource/filter.ts";
@@ -43,11 +43,11 @@ export function usesQualifiedNames(env: Environment): boolean {
   return env.KAPP_FQ_CONFIGMAP_NAMES?.toLowerCase() === "true";
 }
 
-export function deleteSettings(flags: Flags, among?: readonly Flag[]): Partial<DeleteSettings> {
+export function deleteSettings(flags: Flags, among?: readonly Flag[]): Overrides {
   return {
-    ...flags.settings(among),
-    filter: flags.has("filter") ? resourceFilter(flags) : undefined,
-    changeFilter: changeFilter(flags),
+    ...flags.overrides(among),
+    "selection.filter": flags.has("filter") ? resourceFilter(flags) : undefined,
+    "selection.changeFilter": changeFilter(flags),
   };
 }
 
@@ -64,17 +64,17 @@ function changeFilter(flags: Flags): ChangeFilter | undefined {
 export function planningSettings(
   flags: Flags,
   { cluster, env, among }: { cluster: Cluster; env: Environment; among?: readonly Flag[] },
-): Partial<DeploySettings> {
+): Overrides {
   return {
     ...deleteSettings(flags, among),
-    namespace: namespaceOf(flags, cluster),
-    qualifiedRecordNames: usesQualifiedNames(env),
-    traceHistory: env.KAPP_DEBUG_RESOURCE_WITH_HISTORY?.toLowerCase() === "true" || undefined,
+    "placement.namespace": namespaceOf(flags, cluster),
+    "record.qualifiedName": usesQualifiedNames(env),
+    "planning.traceHistory": env.KAPP_DEBUG_RESOURCE_WITH_HISTORY?.toLowerCase() === "true" || undefined,
   };
 }
 
 /** What only a deploy from manifests has. */
-export function inputSettings(flags: Flags): Partial<DeploySettings> {
+export function inputSettings(flags: Flags): Overrides {
   const allow = {
     namespaces: flags.get("allow-ns"),
     allNamespaces: flags.get("allow-all-ns"),
@@ -82,9 +82,9 @@ export function inputSettings(flags: Flags): Partial<DeploySettings> {
   };
   const mappings = flags.get("map-ns");
   return {
-    allow: flags.get("allow-check") ? allow : undefined,
-    recordLabels: parseLabels(flags.get("labels")),
-    mapNamespaces: mappings.length > 0 ? Object.fromEntries(mappings.map(parseMapping)) : undefined,
+    "placement.allow": flags.get("allow-check") ? allow : undefined,
+    "record.labels": parseLabels(flags.get("labels")),
+    "placement.mapNamespaces": mappings.length > 0 ? Object.fromEntries(mappings.map(parseMapping)) : undefined,
   };
 }
 

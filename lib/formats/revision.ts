@@ -2,7 +2,7 @@
 import { stringifyJson } from "../yaml/json.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Config } from "../rules/config.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { fields, flag, list, oneOf, read, readJson, readVersion } from "./codec.ts";
 import { config } from "./config.ts";
 import { manifest } from "./manifest.ts";
@@ -13,7 +13,7 @@ export type Revision = {
   /** In their final namespaces, and under their bare names if versioned. */
   manifests: Manifest[];
   userConfigs: Config[];
-  labelling: Pick<DeploySettings, "labelScoping" | "defaultLabelScopingRules">;
+  labelling: Settings["labelling"];
 };
 
 const labelling = fields<Revision["labelling"]>({

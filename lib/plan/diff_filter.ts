@@ -1,6 +1,5 @@
-import { passesChangeFilter } from "../resource/change_filter.ts";
+import { type ChangeFilter, passesChangeFilter } from "../resource/change_filter.ts";
 import type { Change } from "./plan.ts";
-import type { DeploySettings } from "./settings.ts";
 
 export const FILTER_OPS = {
   create: "add",
@@ -11,7 +10,7 @@ export const FILTER_OPS = {
 } as const;
 
 /** `--diff-filter`, which has its own names for the ops. */
-export function passesDiffFilter(change: Change, { changeFilter }: Pick<DeploySettings, "changeFilter">): boolean {
+export function passesDiffFilter(change: Change, changeFilter: ChangeFilter | undefined): boolean {
   const op = change.manifest ? FILTER_OPS[change.op] : "delete";
   return passesChangeFilter(changeFilter, {
     op,

@@ -11,9 +11,10 @@ import { associationOf } from "./identity.ts";
 import { KIND } from "./kinds.ts";
 import type { AppLabel } from "./plan.ts";
 import { podTemplateOf } from "./pod_template.ts";
-import type { DeploySettings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
-export type LabelContext = Pick<DeploySettings, "labelScoping" | "defaultLabelScopingRules"> & {
+export type LabelContext = {
+  labelling: Settings["labelling"];
   config: Config;
   label: AppLabel;
   liveOf: (manifest: Resource) => Resource | undefined;
@@ -39,7 +40,7 @@ export function labelAll(resources: readonly Resource[], context: LabelContext):
   return labelled;
 }
 
-function addOwnership(resource: Resource, { config, label, liveOf, labelScoping }: LabelContext): void {
+function addOwnership(resource: Resource, { config, label, liveOf, labelling }: LabelContext): void {
   const ours = { [label.key]: label.value, [LABEL.association]: associationOf(resource) };
   const entries = Object.entries({ ...ours, ...config.additionalLabels });
   for (const rule of config.ownershipLabelRules) {
@@ -61,7 +62,7 @@ function addOwnership(resource: Resource, { config, label, liveOf, labelScoping 
     for (const key of Object.keys(ours)) {
       const held = textField(liveTemplates[index], "metadata", "labels", key);
       if (held !== undefined && getKey(labels, key) !== undefined) setKey(labels, key, held);
-      else if (labelScoping === "auto") delete labels[key];
+      else if (labelling.labelScoping === "auto") delete labels[key];
     }
   });
 }
@@ -73,9 +74,11 @@ function frozenTemplates(resource: Resource): JsonObject[] {
   return template ? [template] : [];
 }
 
-function scopedPaths(resource: Resource, { config, defaultLabelScopingRules }: LabelContext): Path[] {
+function scopedPaths(resource: Resource, { config, labelling }: LabelContext): Path[] {
   return config.labelScopingRules
-    .filter((rule) => (defaultLabelScopingRules || !rule.isDefault) && matchesAny(rule.resourceMatchers, resource))
+    .filter((rule) =>
+      (labelling.defaultLabelScopingRules || !rule.isDefault) && matchesAny(rule.resourceMatchers, resource)
+    )
     .map((rule) => rule.path);
 }
 
@@ -95,7 +98,7 @@ function scopeWorkload(resource: Resource, context: LabelContext): void {
     const current = liveSelector(live, path);
     const held = textField(current, key);
     const selectsAlready = current ?? mapField(live, "spec", "selector");
-    if (selectsAlready && held === undefined && context.labelScoping === "auto") continue;
+    if (selectsAlready && held === undefined && context.labelling.labelScoping === "auto") continue;
     const scope = podLabels ? held ?? value : value;
     for (const selector of mapsAt(resource, path)) {
       setKey(selector, key, scope);
@@ -136,7 +139,7 @@ function scopeService(service: Resource, pods: PodIndex, context: LabelContext):
       const values = new Set(selected.map((labels) => textField(labels, key)));
       const shared = values.size === 1 ? [...values][0] : undefined;
       let scope: string | undefined;
-      if (context.labelScoping === "always") scope = shared ?? value;
+      if (context.labelling.labelScoping === "always") scope = shared ?? value;
       else if (current && held === undefined) scope = undefined;
       else if (selected.length === 0) scope = sameSelector(selector, current, key) ? held : undefined;
       else scope = shared ?? (held === value && values.has(undefined) ? held : undefined);

@@ -2,7 +2,7 @@ import { equal } from "../yaml/json.ts";
 import { dashList, InputError } from "../resource/errors.ts";
 import { describeOrigin, type Manifest } from "../resource/manifest.ts";
 import { describe, keyOf, refOf, type Resource, withMetadata } from "../resource/resource.ts";
-import type { DeploySettings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 /** How records and tables name the place of cluster-scoped objects. */
 export const CLUSTER_SCOPE = "(cluster)";
@@ -30,7 +30,7 @@ export function withoutDuplicates(manifests: readonly Manifest[]): Manifest[] {
   return [...first.values()];
 }
 
-export type Placement = Pick<DeploySettings, "intoNamespace" | "mapNamespaces"> & { namespace: string };
+export type Placement = Settings["placement"] & { namespace: string };
 
 /** Gives a namespaced object its final namespace, and takes a cluster-scoped object's away. */
 export function place(resource: Resource, placement: Placement & { namespaced: boolean }): Resource {
@@ -48,9 +48,9 @@ export function place(resource: Resource, placement: Placement & { namespaced: b
 /** `--allow-check`: refuses objects outside the permitted namespaces. */
 export function checkAllowed(
   manifests: readonly Manifest[],
-  settings: Placement & Pick<DeploySettings, "allow">,
+  placement: Placement,
 ): void {
-  const { allow, namespace, intoNamespace, mapNamespaces = {} } = settings;
+  const { allow, namespace, intoNamespace, mapNamespaces = {} } = placement;
   if (!allow) return;
   const anywhere = allow.allNamespaces && allow.namespaces.length === 0;
   const permitted = new Set([...allow.namespaces, namespace, intoNamespace, ...Object.values(mapNamespaces)]);

@@ -2,7 +2,7 @@ import type { Manifest } from "../resource/manifest.ts";
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import type { AppRef, ChangeGraph, WaitOp } from "./events.ts";
-import type { DeploySettings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 /** The label that marks an app's objects. */
 export type AppLabel = { key: string; value: string };
@@ -123,7 +123,7 @@ export type Plan = {
   label: AppLabel;
   /** Absent for a new app and for a `label:` app. */
   record?: RecordStamp;
-  settings: DeploySettings;
+  settings: Settings;
   userConfigs: Config[];
   /** The input after namespace placement and filtering, which is what a revision stores. */
   manifests: Manifest[];

@@ -1,157 +1,142 @@
+// What the engine can be told, in groups, with the defaults. Durations are in milliseconds.
 import type { ResourceFilter } from "../resource/filter.ts";
 import type { ChangeFilter } from "../resource/change_filter.ts";
-
-/** How changes are made and awaited. Durations are in milliseconds. */
-export type ApplySettings = {
-  applyTimeout: number;
-  applyCheckInterval: number;
-  applyConcurrency: number;
-  defaultUpdateStrategy: string;
-  applyIgnored: boolean;
-  exitEarlyOnApplyError: boolean;
-  exitEarlyOnWaitError: boolean;
-  wait: boolean;
-  waitIgnored: boolean;
-  waitTimeout: number;
-  /** 0 means no limit. */
-  waitResourceTimeout: number;
-  /** The pause between reports on one object, and between polls where watching is forbidden. */
-  waitCheckInterval: number;
-  /** Limits the reads that waiting makes beside its watches. */
-  waitConcurrency: number;
-  waitCustomResources: boolean;
-  waitFailFast: boolean;
-  /** Looks up why a wait goes on or fails, in events, container states and logs. */
-  waitExplain: boolean;
-  onConflict: "replan" | "fail";
-  allowCascade: boolean;
-  /** Lets a delete go on although a kind that the app uses cannot be listed. */
-  allowUnlisted: boolean;
-  lock: boolean;
-  lockTimeout: number;
-  takeLock: boolean;
-};
-
-/** Which objects of an app are looked for. */
-export type SearchSettings = {
-  ignoreFailingApiServices: boolean;
-  /** Searches only the app's known namespaces. */
-  scopeToKnownNamespaces: boolean;
-};
-
-export type DeleteSettings = ApplySettings & SearchSettings & {
-  filter?: ResourceFilter;
-  changeFilter?: ChangeFilter;
-};
-
-export type DeploySettings = DeleteSettings & {
-  /** For manifests that name none. Defaults to the app's. */
-  namespace?: string;
-  intoNamespace?: string;
-  mapNamespaces?: Record<string, string>;
-  patch: boolean;
-  /** Labels for the app record. */
-  recordLabels: Record<string, string>;
-  /** Turns on the check of where objects may go. */
-  allow?: { namespaces: string[]; allNamespaces: boolean; cluster: boolean };
-  /** Check names. Absent means those that the Config names. */
-  preflight?: string[];
-  logs: boolean;
-  logsAll: boolean;
-  maxChanges: number;
-  defaultLabelScopingRules: boolean;
-  checkUnlabeled: boolean;
-  checkUnlabeledConcurrency: number;
-  allowEmpty: boolean;
-  overrideOwnership: boolean;
-  overrideOwnershipOf: string[];
-  listAllKinds: boolean;
-  diffAgainstLastApplied: boolean;
-  qualifiedRecordNames: boolean;
-  previousApp?: string;
-  /** `KIND/NAME` of objects to release from the app without deleting them. */
-  orphans: string[];
-  serverDryRun: boolean;
-  validate: "strict" | "warn" | "ignore";
-  foreignFields: "auto" | "keep" | "revert";
-  pruneOrder: "last" | "first";
-  labelScoping: "auto" | "always";
-  rollbackRevisions: number;
-  rollbackOnFailure: boolean;
-  /** Reports how each live object compares with its `original` and hash. */
-  traceHistory?: boolean;
-};
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 
-export const DELETE_DEFAULTS: DeleteSettings = {
-  applyTimeout: 15 * MINUTE,
-  applyCheckInterval: SECOND,
-  applyConcurrency: 64,
-  defaultUpdateStrategy: "",
-  applyIgnored: false,
-  exitEarlyOnApplyError: true,
-  exitEarlyOnWaitError: true,
-  wait: true,
-  waitIgnored: true,
-  waitTimeout: 15 * MINUTE,
-  waitResourceTimeout: 0,
-  waitCheckInterval: 3 * SECOND,
-  waitConcurrency: 16,
-  waitCustomResources: true,
-  waitFailFast: true,
-  waitExplain: true,
-  onConflict: "replan",
-  allowCascade: false,
-  allowUnlisted: false,
-  lock: true,
-  lockTimeout: 5 * MINUTE,
-  takeLock: false,
-  ignoreFailingApiServices: false,
-  scopeToKnownNamespaces: false,
+/** Says what type a setting has, where its default does not show that. */
+function typed<T>(value: T): T {
+  return value;
+}
+
+function unset<T>(): T | undefined {
+  return undefined;
+}
+
+export const DEFAULT_SETTINGS = {
+  /** How changes are written. */
+  apply: {
+    timeout: 15 * MINUTE,
+    checkInterval: SECOND,
+    concurrency: 64,
+    exitEarly: true,
+    /** Also changes objects that the cluster made. */
+    ignored: false,
+    defaultUpdateStrategy: "",
+    onConflict: typed<"replan" | "fail">("replan"),
+  },
+  /** How changes are awaited. */
+  wait: {
+    enabled: true,
+    timeout: 15 * MINUTE,
+    /** 0 means no limit. */
+    resourceTimeout: 0,
+    /** The pause between reports on one object, and between polls where watching is forbidden. */
+    checkInterval: 3 * SECOND,
+    /** Limits the reads that waiting makes beside its watches. */
+    concurrency: 16,
+    exitEarly: true,
+    /** Also waits for objects that the cluster made. */
+    ignored: false,
+    customResources: true,
+    failFast: true,
+    /** Looks up why a wait goes on or fails, in events, container states and logs. */
+    explain: true,
+  },
+  lock: { enabled: true, timeout: 5 * MINUTE, take: false },
+  /** Where an app's objects are looked for. */
+  search: { ignoreFailingApiServices: false, scopeToKnownNamespaces: false },
+  /** Which of the app's objects a run covers. */
+  selection: {
+    filter: unset<ResourceFilter>(),
+    changeFilter: unset<ChangeFilter>(),
+    patch: false,
+    allowEmpty: false,
+    /** `KIND/NAME` of objects to release from the app without deleting them. */
+    orphans: typed<string[]>([]),
+  },
+  /** Which namespaces the manifests go to. */
+  placement: {
+    /** For manifests that name none. Defaults to the app's. */
+    namespace: unset<string>(),
+    intoNamespace: unset<string>(),
+    mapNamespaces: unset<Record<string, string>>(),
+    /** Turns on the check of where objects may go. */
+    allow: unset<{ namespaces: string[]; allNamespaces: boolean; cluster: boolean }>(),
+  },
+  /** When the app's label is added to selectors. */
+  labelling: { labelScoping: typed<"auto" | "always">("auto"), defaultLabelScopingRules: true },
+  /** How manifests are compared with the cluster. */
+  planning: {
+    serverDryRun: true,
+    validate: typed<"strict" | "warn" | "ignore">("strict"),
+    foreignFields: typed<"auto" | "keep" | "revert">("auto"),
+    diffAgainstLastApplied: true,
+    searchAllKinds: false,
+    /** Check names. Unset means those that the Config names. */
+    preflight: unset<string[]>(),
+    /** Reports how each live object compares with its `original` and hash. */
+    traceHistory: unset<boolean>(),
+  },
+  /** Existing objects that are not yet the app's. */
+  ownership: { checkUnlabeled: true, lookUpConcurrency: 100, override: false, overrideOf: typed<string[]>([]) },
+  deletion: {
+    pruneOrder: typed<"last" | "first">("last"),
+    allowCascade: false,
+    /** Lets a delete go on although a kind that the app uses cannot be listed. */
+    allowUnlistedKinds: false,
+  },
+  /** The app's record. */
+  record: { labels: typed<Record<string, string>>({}), qualifiedName: false, previousApp: unset<string>() },
+  history: { maxChanges: 200, rollbackRevisions: 10, rollbackOnFailure: false },
+  logs: { enabled: true, all: false },
 };
 
-export const DEPLOY_DEFAULTS: DeploySettings = {
-  ...DELETE_DEFAULTS,
-  waitIgnored: false,
-  patch: false,
-  recordLabels: {},
-  logs: true,
-  logsAll: false,
-  maxChanges: 200,
-  defaultLabelScopingRules: true,
-  checkUnlabeled: true,
-  checkUnlabeledConcurrency: 100,
-  allowEmpty: false,
-  overrideOwnership: false,
-  overrideOwnershipOf: [],
-  listAllKinds: false,
-  diffAgainstLastApplied: true,
-  qualifiedRecordNames: false,
-  orphans: [],
-  serverDryRun: true,
-  validate: "strict",
-  foreignFields: "auto",
-  pruneOrder: "last",
-  labelScoping: "auto",
-  rollbackRevisions: 10,
-  rollbackOnFailure: false,
+export type Settings = typeof DEFAULT_SETTINGS;
+
+/** `group.name`, such as `wait.timeout`. */
+export type SettingPath = { [Group in keyof Settings]: `${Group}.${keyof Settings[Group] & string}` }[keyof Settings];
+
+export type SettingsByPath = {
+  [Path in SettingPath]: Path extends `${infer Group extends keyof Settings}.${infer Name}`
+    ? Settings[Group][Name & keyof Settings[Group]]
+    : never;
 };
+
+/** What a flag, an option or a preset changes. `undefined` changes nothing. */
+export type Overrides = Partial<SettingsByPath>;
+
+export function withOverrides(base: Settings, overrides: Overrides = {}): Settings {
+  const groups: Record<string, object> = { ...base };
+  for (const [path, value] of Object.entries(overrides)) {
+    const [group, name] = path.split(".");
+    if (value !== undefined) groups[group] = { ...groups[group], [name]: value };
+  }
+  return groups as Settings;
+}
+
+export function byPath(settings: Settings): SettingsByPath {
+  const entries = Object.entries(settings)
+    .flatMap(([group, values]) => Object.entries(values).map(([name, value]) => [`${group}.${name}`, value]));
+  return Object.fromEntries(entries);
+}
+
+export const DELETE_DEFAULTS: Settings = withOverrides(DEFAULT_SETTINGS, { "wait.ignored": true });
 
 /** Every switch set to Carvel kapp's behaviour. */
-export const COMPAT_SETTINGS = {
-  serverDryRun: false,
-  validate: "warn",
-  foreignFields: "revert",
-  onConflict: "fail",
-  pruneOrder: "first",
-  allowCascade: true,
-  allowUnlisted: true,
-  labelScoping: "always",
-  waitCustomResources: false,
-  waitFailFast: false,
-  waitExplain: false,
-  lock: false,
-  rollbackRevisions: 0,
-} as const satisfies Partial<DeploySettings>;
+export const COMPAT_SETTINGS: Overrides = {
+  "apply.onConflict": "fail",
+  "wait.customResources": false,
+  "wait.failFast": false,
+  "wait.explain": false,
+  "lock.enabled": false,
+  "labelling.labelScoping": "always",
+  "planning.serverDryRun": false,
+  "planning.validate": "warn",
+  "planning.foreignFields": "revert",
+  "deletion.pruneOrder": "first",
+  "deletion.allowCascade": true,
+  "deletion.allowUnlistedKinds": true,
+  "history.rollbackRevisions": 0,
+};

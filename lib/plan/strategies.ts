@@ -4,7 +4,7 @@ import { annotation, describe, groupKind, hasAnnotation, type Resource } from ".
 import type { Op, WaitOp } from "./events.ts";
 import { KIND } from "./kinds.ts";
 import type { Change } from "./plan.ts";
-import type { ApplySettings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 const STRATEGIES: Partial<Record<Op, readonly string[]>> = {
   create: ["", "fallback-on-update", "fallback-on-update-or-noop"],
@@ -15,16 +15,16 @@ const STRATEGIES: Partial<Record<Op, readonly string[]>> = {
 const SYSTEM_NAMESPACES = ["default", "kube-node-lease", "kube-public", "kube-system"];
 
 /** `resource` is the manifest, or the live object for a deletion. */
-export function strategyFor(op: Op, resource: Resource, settings: ApplySettings): string {
+export function strategyFor(op: Op, resource: Resource, apply: Settings["apply"]): string {
   if (op === "create") return annotation(resource, ANNOTATION.createStrategy) ?? "";
-  if (op === "update") return annotation(resource, ANNOTATION.updateStrategy) ?? settings.defaultUpdateStrategy;
+  if (op === "update") return annotation(resource, ANNOTATION.updateStrategy) ?? apply.defaultUpdateStrategy;
   if (op !== "delete") return "";
   const inoperable = groupKind(resource) === KIND.namespace && SYSTEM_NAMESPACES.includes(resource.metadata.name!);
   return inoperable ? "orphan" : annotation(resource, ANNOTATION.deleteStrategy) ?? "";
 }
 
-export function waitFor(wait: WaitOp, resource: Resource, settings: ApplySettings): WaitOp {
-  return settings.wait && !hasAnnotation(resource, ANNOTATION.disableWait) ? wait : "noop";
+export function waitFor(wait: WaitOp, resource: Resource, { enabled }: Settings["wait"]): WaitOp {
+  return enabled && !hasAnnotation(resource, ANNOTATION.disableWait) ? wait : "noop";
 }
 
 export function mayReplace({ strategy }: Pick<Change, "strategy">): boolean {

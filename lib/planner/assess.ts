@@ -25,7 +25,7 @@ import { hashFor, sameHistory, withHistory } from "../plan/history_annotations.t
 import { isOwned } from "../plan/identity.ts";
 import type { Create, ManifestChange, Update } from "../plan/plan.ts";
 import type { Refusal } from "../plan/refusals.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../plan/sides.ts";
 import { mayReplace, strategyFor, waitFor } from "../plan/strategies.ts";
 import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
@@ -37,7 +37,7 @@ const READS_BEFORE_PATCH = 2;
 export type AssessScope = CallOptions & DiffContext & {
   cluster: Cluster;
   discovery: Discovery;
-  settings: DeploySettings;
+  settings: Settings;
   selector: string;
   emit: Emit;
   /** Nothing will be written by this account, so lacking the right to is no refusal. */
@@ -85,8 +85,8 @@ export async function assess(manifest: Manifest, live: Resource | undefined, sco
 /** The fields that every change for a manifest has. */
 export function changeFor<O extends Op>(op: O, { manifest, scope }: Pick<Subject, "manifest" | "scope">) {
   const { resource } = manifest;
-  const wait = op === "noop" ? "noop" : waitFor("reconcile", resource, scope.settings);
-  const strategy = strategyFor(op, resource, scope.settings);
+  const wait = op === "noop" ? "noop" : waitFor("reconcile", resource, scope.settings.wait);
+  const strategy = strategyFor(op, resource, scope.settings.apply);
   return { op, wait, ref: refOf(resource), strategy, selector: scope.selector, manifest };
 }
 
@@ -101,7 +101,7 @@ function typeOf({ manifest: { resource }, scope }: Subject): ResourceType | unde
 /** Decrypted input has no `original` to compare with, so an update of it is put to the server whatever the switch says. */
 function mayAskServer(subject: Subject): boolean {
   const { manifest, live, scope } = subject;
-  const wanted = scope.settings.serverDryRun || (manifest.decrypted !== undefined && live !== undefined);
+  const wanted = scope.settings.planning.serverDryRun || (manifest.decrypted !== undefined && live !== undefined);
   return wanted && typeOf(subject) !== undefined && !scope.changingKinds?.has(groupKind(manifest.resource));
 }
 
@@ -113,7 +113,7 @@ async function ask(
   const { cluster, settings, signal, readOnly, emit } = subject.scope;
   // A real write repeats the server's warnings, and passes them on then.
   const onWarning = readOnly ? (text: string): void => emit({ type: "server-warning", text }) : undefined;
-  const validation = fieldValidation(settings, options.lenient);
+  const validation = fieldValidation(settings.planning, options.lenient);
   const outcome = await dryRun(cluster, body, {
     type: typeOf(subject)!,
     verb: options.verb,
@@ -150,12 +150,14 @@ async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
   const { manifest, scope, rereads } = subject;
   const desired = strip(manifest.resource, scope.config);
   const change: Create = { ...changeFor("create", subject), desired };
-  if (!mayAskServer(subject)) return { change: { ...change, provisional: scope.settings.serverDryRun || undefined } };
+  if (!mayAskServer(subject)) {
+    return { change: { ...change, provisional: scope.settings.planning.serverDryRun || undefined } };
+  }
 
   const { namespace } = change.ref;
   const outcome = scope.newNamespaces?.has(namespace) ? undefined : await ask(subject, desired, { verb: "create" });
   if (outcome?.verdict === "outdated") {
-    return scope.settings.checkUnlabeled && rereads < MOST_READS ? undefined : { change };
+    return scope.settings.ownership.checkUnlabeled && rereads < MOST_READS ? undefined : { change };
   }
   if (outcome?.verdict === "accepted") {
     return { change: { ...change, hash: await hashFor(outcome.predicted!, manifest, scope) } };
@@ -175,25 +177,32 @@ async function assessCreate(subject: Subject): Promise<Assessment | undefined> {
 /** Undefined if the object has changed since it was read. */
 async function assessUpdate(subject: Existing): Promise<Assessment | undefined> {
   const { manifest, live, scope } = subject;
-  const { config, settings } = scope;
+  const { config, ytt, signal, settings } = scope;
   const original = readOriginal(live);
   const wanted = originalOf(manifest.resource, config);
-  const intact = original !== undefined && settings.diffAgainstLastApplied && !manifest.decrypted &&
+  const intact = original !== undefined && settings.planning.diffAgainstLastApplied && !manifest.decrypted &&
     await originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
     !hidesDifference(manifest.resource, live, config);
-  if (settings.traceHistory) scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
+  if (settings.planning.traceHistory) {
+    scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
+  }
   if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
     return noop(subject);
   }
 
-  const desired = await desiredObject({ manifest: manifest.resource, live, original }, { ...scope, ...settings });
+  const desired = await desiredObject({ manifest: manifest.resource, live, original }, {
+    config,
+    ytt,
+    signal,
+    foreignFields: settings.planning.foreignFields,
+  });
   if (hasAnnotation(desired, ANNOTATION.noop)) return noop(subject);
   const update = { manifest: manifest.resource, live, desired };
   const lastApplied = intact ? await lastAppliedSides({ ...update, original }, scope) : undefined;
   const change: Update = { ...changeFor("update", subject), live, desired };
   const differs = (sides: Sides): boolean => editsOf(sides, config).length > 0;
 
-  if (!settings.serverDryRun && !mayAskServer(subject)) {
+  if (!settings.planning.serverDryRun && !mayAskServer(subject)) {
     const sides = lastApplied ?? exactSides(update, config);
     return differs(sides) ? { change: { ...change, sides } } : unchanged(subject);
   }
@@ -250,7 +259,7 @@ async function assessReplace(subject: Existing, change: Update): Promise<Assessm
   const { manifest, live, scope } = subject;
   const outcome = await dryRunReplace(scope.cluster, { body: strip(manifest.resource, scope.config), live }, {
     type: typeOf(subject)!,
-    fieldValidation: fieldValidation(scope.settings, change.lenient),
+    fieldValidation: fieldValidation(scope.settings.planning, change.lenient),
     signal: scope.signal,
   });
   return verdictOn({ ...change, replace: true, hash: undefined }, outcome, scope);
@@ -260,7 +269,7 @@ async function assessReplace(subject: Existing, change: Update): Promise<Assessm
 async function unchanged(subject: Existing): Promise<Assessment> {
   const { manifest, live, scope } = subject;
   const hash = await hashFor(live, manifest, scope);
-  const writable = strategyFor("update", manifest.resource, scope.settings) !== "skip";
+  const writable = strategyFor("update", manifest.resource, scope.settings.apply) !== "skip";
   const stale = writable && !sameHistory(live, await withHistory(live, manifest, { ...scope, hash }));
   return stale ? { change: { ...changeFor("noop", subject), live, desired: live, hash } } : noop(subject);
 }

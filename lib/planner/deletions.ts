@@ -3,13 +3,13 @@ import { ANNOTATION } from "../resource/names.ts";
 import { hasAnnotation, refOf, type Resource } from "../resource/resource.ts";
 import { isOwned } from "../plan/identity.ts";
 import { destroys, type Removal } from "../plan/plan.ts";
-import type { ApplySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { strategyFor, waitFor } from "../plan/strategies.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { doomedBy } from "../app/doomed.ts";
 
 export type DeletionScope = CallOptions & {
-  settings: ApplySettings;
+  settings: Pick<Settings, "apply" | "wait">;
   selectorOf: (live: Resource) => string;
   /** All that was found, for following owner references. */
   known: readonly Resource[];
@@ -30,13 +30,13 @@ export async function planDeletions(
 ): Promise<{ changes: Removal[]; kept: Resource[] }> {
   const { settings, known, signal } = scope;
   const deletable = (live: Resource): boolean =>
-    isOwned(live) || settings.applyIgnored || (scope.wholeApp && hasAnnotation(live, ANNOTATION.ownedForDeletion));
+    isOwned(live) || settings.apply.ignored || (scope.wholeApp && hasAnnotation(live, ANNOTATION.ownedForDeletion));
   const changeFor = (live: Resource): Removal => {
     const op = deletable(live) ? "delete" : "noop";
-    const strategy = scope.orphans?.has(live) ? "orphan" : strategyFor(op, live, settings);
+    const strategy = scope.orphans?.has(live) ? "orphan" : strategyFor(op, live, settings.apply);
     return {
       op,
-      wait: waitFor("delete", live, settings),
+      wait: waitFor("delete", live, settings.wait),
       ref: refOf(live),
       strategy,
       selector: scope.selectorOf(live),
@@ -48,7 +48,7 @@ export async function planDeletions(
   const transient = objects.filter((live) => !deletable(live));
   const isDoomed = doomedBy(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live), known, signal });
   const doomed = await Promise.all(transient.map(isDoomed));
-  const awaited = settings.waitIgnored ? transient.filter((_, index) => doomed[index]).map(changeFor) : [];
+  const awaited = settings.wait.ignored ? transient.filter((_, index) => doomed[index]).map(changeFor) : [];
   return {
     changes: [...deletions, ...awaited.filter(({ wait }) => wait !== "noop")],
     kept: transient.filter((_, index) => !doomed[index]),

@@ -8,7 +8,7 @@ import { withIdentity } from "../plan/history_annotations.ts";
 import { KIND } from "../plan/kinds.ts";
 import { couldFitQuota } from "../plan/quota.ts";
 import type { Refusal } from "../plan/refusals.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { DryRunWithheldError } from "../kube/aggregation.ts";
 import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { ApiError, isApiError } from "../kube/errors.ts";
@@ -28,7 +28,7 @@ export type DryRun = Omit<WriteOptions, "dryRun"> & { type: ResourceType; verb: 
 const FIELD_VALIDATION = { strict: "Strict", warn: "Warn", ignore: "Ignore" } as const;
 
 export function fieldValidation(
-  { validate }: Pick<DeploySettings, "validate">,
+  { validate }: Settings["planning"],
   lenient = false,
 ): WriteOptions["fieldValidation"] {
   return FIELD_VALIDATION[lenient && validate === "strict" ? "warn" : validate];

@@ -31,9 +31,8 @@ function linesOf(manifests: readonly Manifest[]): string | undefined {
 export async function placeAll(
   cluster: Cluster,
   manifests: readonly Manifest[],
-  options: Placement & CallOptions,
+  { placement, signal }: CallOptions & { placement: Placement },
 ): Promise<Manifest[]> {
-  const { signal } = options;
   const defined = definedScopes(manifests);
   const unknownIn = (discovery: Discovery): Manifest[] =>
     manifests.filter(({ resource }) => isNamespaced(resource, defined, discovery) === undefined);
@@ -46,7 +45,7 @@ export async function placeAll(
 
   return withoutDuplicates(manifests.map((manifest) => {
     const namespaced = isNamespaced(manifest.resource, defined, discovery)!;
-    return { ...manifest, resource: place(manifest.resource, { ...options, namespaced }) };
+    return { ...manifest, resource: place(manifest.resource, { ...placement, namespaced }) };
   }));
 }
 

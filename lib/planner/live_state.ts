@@ -9,7 +9,7 @@ import type { Emit } from "../plan/events.ts";
 import { associationOf, isOwned } from "../plan/identity.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { AppLabel } from "../plan/plan.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { isVersioned, liveVersions, splitVersion, type Version, versionName } from "../plan/versions.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { type App, appsByLabel } from "../app/app.ts";
@@ -37,7 +37,7 @@ export type LiveState = Omit<Found, "searched"> & {
 
 export type LiveOptions = CallOptions & {
   target: Target;
-  settings: DeploySettings;
+  settings: Settings;
   /** Tolerates objects that the account may not read. */
   readOnly: boolean;
   emit: Emit;
@@ -54,7 +54,7 @@ export async function readLiveState(
   const byKey = new Map(found.objects.map((object) => [keyOf(object), object]));
   const versions = liveVersions(found.objects);
   const unnumbered = resources.filter((manifest) => isVersioned(manifest) && !versions.has(keyOf(manifest)));
-  const takesOver = settings.overrideOwnership || settings.overrideOwnershipOf.length > 0;
+  const takesOver = settings.ownership.override || settings.ownership.overrideOf.length > 0;
   const foreign = liveVersions(takesOver ? await copiesOf(cluster, unnumbered, options) : []);
   for (const [key, copies] of foreign) {
     versions.set(key, copies);
@@ -71,10 +71,12 @@ export async function readLiveState(
     return hasAnnotation(manifest, ANNOTATION.keepOriginal) ? [newest, { manifest, ref }] : [newest];
   });
   const unread = new Set<string>();
-  const missing = settings.checkUnlabeled ? claims.map(({ ref }) => ref).filter((ref) => !byKey.has(keyOf(ref))) : [];
+  const missing = settings.ownership.checkUnlabeled
+    ? claims.map(({ ref }) => ref).filter((ref) => !byKey.has(keyOf(ref)))
+    : [];
   const onForbidden = options.readOnly ? (ref: ResourceRef): void => void unread.add(keyOf(ref)) : undefined;
   const others = await lookUp(cluster, missing, {
-    concurrency: settings.checkUnlabeledConcurrency,
+    concurrency: settings.ownership.lookUpConcurrency,
     onForbidden,
     signal,
   });
@@ -86,9 +88,10 @@ export async function readLiveState(
   const pairs = claims.flatMap(({ manifest, ref }) =>
     byKey.has(keyOf(ref)) ? [{ manifest, live: byKey.get(keyOf(ref))! }] : []
   );
-  const reclaimed = target.isNew && settings.overrideOwnership && await reclaim(cluster, { manifests, pairs }, options);
+  const reclaimed = target.isNew && settings.ownership.override &&
+    await reclaim(cluster, { manifests, pairs }, options);
   if (reclaimed) return reclaimed;
-  await checkOwnership(cluster, pairs, { ...settings, app: target.ref, label: target.label, signal });
+  await checkOwnership(cluster, pairs, { ownership: settings.ownership, app: target.ref, label: target.label, signal });
   return { ...found, target, byKey, versions, unread, vacated };
 }
 
@@ -99,7 +102,7 @@ async function copiesOf(
   { settings, signal }: LiveOptions,
 ): Promise<Resource[]> {
   const discovery = await cluster.discover({ signal });
-  const lists = await mapLimited(manifests, settings.checkUnlabeledConcurrency, async (manifest) => {
+  const lists = await mapLimited(manifests, settings.ownership.lookUpConcurrency, async (manifest) => {
     const type = readableType(discovery, refOf(manifest));
     const labelSelector = `${LABEL.association}=${associationOf(manifest)}`;
     return type
@@ -144,8 +147,8 @@ export async function withListsAhead(
   if (!kinds) return target;
   // The search itself reports what goes wrong.
   const memo = await listAhead(cluster, target, {
-    ...settings,
-    ignoreFailingApiServices: true,
+    search: { ...settings.search, ignoreFailingApiServices: true },
+    namespace: settings.placement.namespace,
     kinds,
     bodies: () => true,
     emit: () => {},
@@ -159,20 +162,23 @@ async function findOwn(cluster: Cluster, resources: readonly Resource[], options
   const wanted = resources.map(refOf);
   if (target.isNew) {
     const apiVersions = new Set(wanted.map((ref) => ref.apiVersion));
-    await discoverFor(cluster, { apiVersions, ignoreFailing: settings.ignoreFailingApiServices, emit, signal });
+    await discoverFor(cluster, { apiVersions, ignoreFailing: settings.search.ignoreFailingApiServices, emit, signal });
     return { objects: [], listedAt: {}, unlisted: [], searched: [] };
   }
 
   const recorded = target.record && usedKinds(target.record.spec);
-  const touchesTransients = settings.applyIgnored || settings.waitIgnored;
-  const kinds = recorded && !settings.listAllKinds ? [...recorded, ...touchesTransients ? [KIND.pod] : []] : undefined;
+  const touchesTransients = settings.apply.ignored || settings.wait.ignored;
+  const kinds = recorded && !settings.planning.searchAllKinds
+    ? [...recorded, ...touchesTransients ? [KIND.pod] : []]
+    : undefined;
   const wantedKinds = new Set(wanted.map(groupKind));
   const whole = (kind: string): boolean =>
     kind !== KIND.replicaSet &&
     (wantedKinds.has(kind) || (!NUMEROUS.includes(kind) && Boolean(recorded?.includes(kind))));
   const bodies = (type: ResourceType): boolean => whole(groupKind(type));
   const found = await findObjects(cluster, target, {
-    ...settings,
+    search: settings.search,
+    namespace: settings.placement.namespace,
     kinds,
     wanted,
     bodies,
@@ -185,7 +191,7 @@ async function findOwn(cluster: Cluster, resources: readonly Resource[], options
   const matters = (live: Resource): boolean => touchesTransients || isOwned(live) || wantedKeys.has(keyOf(live));
   const relevant = found.objects.filter(matters);
   const partial = relevant.filter((live) => !whole(groupKind(live)));
-  const concurrency = settings.checkUnlabeledConcurrency;
+  const concurrency = settings.ownership.lookUpConcurrency;
   const fetched = await lookUp(cluster, partial.map(refOf), { concurrency, likely: true, signal });
   const selector = parseSelector(target.selector);
   const stillOurs = fetched.filter((live) => selects(selector, live.metadata.labels));

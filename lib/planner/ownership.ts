@@ -3,14 +3,15 @@ import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
 import type { AppRef } from "../plan/events.ts";
 import type { AppLabel } from "../plan/plan.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { isVersioned } from "../plan/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { appsByLabel } from "../app/app.ts";
 import { OwnershipError } from "../app/errors.ts";
 import { QUALIFIED_SUFFIX } from "../app/record.ts";
 
-export type Claimant = CallOptions & Pick<DeploySettings, "overrideOwnership" | "overrideOwnershipOf"> & {
+export type Claimant = CallOptions & {
+  ownership: Settings["ownership"];
   app: AppRef;
   label: AppLabel;
 };
@@ -49,17 +50,17 @@ export function checkRecordName(
 
 /** Refuses to overwrite an app record, or to take another app's objects without leave. */
 export async function checkOwnership(cluster: Cluster, pairs: readonly Pair[], claimant: Claimant): Promise<void> {
-  const { app, label, signal } = claimant;
+  const { app, label, ownership, signal } = claimant;
   const records = pairs.filter(({ live }) => live.metadata.labels?.[LABEL.isApp] !== undefined);
   if (records.length > 0) throw overwritesRecord(records.map(({ live }) => live));
 
-  const taken = claimant.overrideOwnership ? [] : pairs.filter((pair) => rivalLabel(pair, label) !== undefined);
+  const taken = ownership.override ? [] : pairs.filter((pair) => rivalLabel(pair, label) !== undefined);
   if (taken.length === 0) return;
   const namespaces = [app.namespace, ...taken.flatMap(({ live }) => live.metadata.namespace ?? [])];
   const { apps } = await appsByLabel(cluster, { namespaces, signal });
   const refused = taken.map((pair) => ({ ...pair, value: rivalLabel(pair, label)! }))
     .map((pair) => ({ ...pair, owner: apps.get(pair.value) }))
-    .filter(({ owner }) => owner?.namespace !== app.namespace || !claimant.overrideOwnershipOf.includes(owner.name));
+    .filter(({ owner }) => owner?.namespace !== app.namespace || !ownership.overrideOf.includes(owner.name));
   if (refused.length === 0) return;
 
   const items = refused.map(({ live, value, owner }) => {

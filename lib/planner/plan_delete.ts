@@ -10,7 +10,7 @@ import type { Emit } from "../plan/events.ts";
 import { KIND } from "../plan/kinds.ts";
 import { orderChanges } from "../plan/order.ts";
 import { type ChangeSet, destroys, type Removal } from "../plan/plan.ts";
-import type { DeleteSettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
 import { findObjects } from "../app/search.ts";
@@ -31,7 +31,7 @@ export type DeletePlan = Omit<ChangeSet, "changes"> & {
 
 export type DeleteRequest = CallOptions & {
   apps: readonly App[];
-  settings: DeleteSettings;
+  settings: Pick<Settings, "apply" | "wait" | "search" | "selection" | "deletion">;
   /** Reads whole objects, for their diffs or for a filter. */
   bodies: boolean;
   emit: Emit;
@@ -39,28 +39,31 @@ export type DeleteRequest = CallOptions & {
 
 export async function planDelete(cluster: Cluster, request: DeleteRequest): Promise<DeletePlan> {
   const { apps, settings, emit, signal } = request;
+  const { filter, changeFilter } = settings.selection;
   const bodies = (type: ResourceType): boolean =>
     request.bodies || hasBuiltInReadiness(type) || READ_WHOLE.includes(groupKind(type));
-  const found = await Promise.all(apps.map((app) => findObjects(cluster, app, { ...settings, bodies, emit, signal })));
+  const found = await Promise.all(
+    apps.map((app) => findObjects(cluster, app, { search: settings.search, bodies, emit, signal })),
+  );
   checkListed(found.flatMap((some) => some.unlisted), request);
 
   const selectors = new Map(found.flatMap(({ objects }, index) => objects.map((live) => [live, apps[index].selector])));
   const known = uniqueBy(selectors.keys(), keyOf);
   const now = cluster.now();
-  const passes = (live: Resource): boolean => passesFilter(settings.filter, live, { now });
+  const passes = (live: Resource): boolean => passesFilter(filter, live, { now });
   const matching = known.filter(passes);
   const selectorOf = (live: Resource): string => selectors.get(live)!;
   const planned = await planDeletions(cluster, matching, { settings, selectorOf, known, wholeApp: true, signal });
   let { changes } = planned;
-  if (settings.changeFilter) {
+  if (changeFilter) {
     // What a spared object owns is spared with it, so the rest is worked out again.
-    const passing = changes.filter((change) => passesDiffFilter(change, settings)).map(({ live }) => live);
+    const passing = changes.filter((change) => passesDiffFilter(change, changeFilter)).map(({ live }) => live);
     ({ changes } = await planDeletions(cluster, passing, { settings, selectorOf, known, wholeApp: true, signal }));
   }
 
   const excluded = new Set([
     ...known.filter((live) => !passes(live)).map(selectorOf),
-    ...planned.changes.filter((change) => !passesDiffFilter(change, settings)).map(({ selector }) => selector),
+    ...planned.changes.filter((change) => !passesDiffFilter(change, changeFilter)).map(({ selector }) => selector),
   ]);
   const partial = apps.filter(({ selector }) => excluded.has(selector));
   const recordNamespaces = apps.flatMap(({ record }) => record?.app.namespace ?? []);
@@ -81,7 +84,7 @@ function checkListed(unlisted: readonly string[], { settings, emit }: DeleteRequ
   const problem = `Could not list every ${listSome(unlisted.map((kind) => kind.split("/")[1]))} of the app`;
   // Carvel kapp records Pod for apps that deployed none.
   const harmless = unlisted.every((kind) => kind === KIND.pod);
-  if (harmless || settings.allowUnlisted || settings.ignoreFailingApiServices) {
+  if (harmless || settings.deletion.allowUnlistedKinds || settings.search.ignoreFailingApiServices) {
     return emit({ type: "warning", text: `${problem}, so some may be left behind` });
   }
   throw new KappError(problem, {

@@ -14,7 +14,7 @@ import type { Emit } from "../plan/events.ts";
 import { isOwned } from "../plan/identity.ts";
 import { CLUSTER_SCOPE } from "../plan/placement.ts";
 import type { Change, Plan } from "../plan/plan.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { waitFor } from "../plan/strategies.ts";
 import { isVersioned, splitVersion, versionsKept } from "../plan/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
@@ -36,7 +36,7 @@ export type PlanRequest = CallOptions & DiffContext & {
   /** Checked, and without Config documents. */
   manifests: readonly Manifest[];
   userConfigs: Config[];
-  settings: DeploySettings;
+  settings: Settings;
   /** A preview is never applied, and a saved plan may be applied by another account. */
   purpose: "deploy" | "preview" | "save";
   /** For manifests from a revision: leaves nonces alone, and drops the changes that `permits` rejects. */
@@ -50,18 +50,19 @@ export type Planned = { plan: Plan; target: Target; refused: Refused[] };
 
 export async function planDeploy(cluster: Cluster, request: PlanRequest): Promise<Planned> {
   const { settings, signal, emit, purpose } = request;
-  const namespace = settings.namespace || request.target.ref.namespace;
-  const placed = await placeAll(cluster, request.manifests, { ...settings, namespace, signal });
+  const namespace = settings.placement.namespace || request.target.ref.namespace;
+  const placement = { ...settings.placement, namespace };
+  const placed = await placeAll(cluster, request.manifests, { placement, signal });
   const discovery = await cluster.discover({ signal });
-  const orphans = parseOrphans(settings.orphans, discovery);
+  const orphans = parseOrphans(settings.selection.orphans, discovery);
   const isOrphan = (resource: Resource): boolean => orphans.some((orphan) => isNamed(resource, orphan));
   const all = placed.filter(({ resource }) => !isOrphan(resource));
   const now = cluster.now();
-  const passes = (resource: Resource): boolean => passesFilter(settings.filter, resource, { now });
+  const passes = (resource: Resource): boolean => passesFilter(settings.selection.filter, resource, { now });
   const manifests = selected(all, passes, request);
 
   const { ref: app, record, isNew } = request.target;
-  const qualified = settings.qualifiedRecordNames || Boolean(record?.object.metadata.name?.endsWith(QUALIFIED_SUFFIX));
+  const qualified = settings.record.qualifiedName || Boolean(record?.object.metadata.name?.endsWith(QUALIFIED_SUFFIX));
   if (record || isNew) checkRecordName(manifests.map(({ resource }) => resource), { app, qualified });
 
   const readOnly = purpose !== "deploy";
@@ -78,9 +79,9 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     : new Set();
   const stays = (object: Resource): boolean =>
     !isOrphan(object) &&
-    (settings.patch || !passes(object) ||
+    (settings.selection.patch || !passes(object) ||
       leftOut.has(keyOf(splitVersion(object)?.base ?? object)));
-  const claimant = { ...settings, app: target.ref, label: target.label, signal };
+  const claimant = { ownership: settings.ownership, app: target.ref, label: target.label, signal };
   const upserts = await assessAll(manifests, live, {
     ...request,
     cluster,
@@ -118,7 +119,7 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     app: target.ref,
     label: target.label,
     record: target.record && stampOf(target.record),
-    settings: { ...settings, namespace },
+    settings: { ...settings, placement },
     userConfigs: request.userConfigs,
     manifests,
     phases: changes.length > 0 ? [{ changes, graph }] : [],
@@ -132,9 +133,9 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
       })),
       namespaces: sortedUnique(owned.flatMap(({ metadata }) => metadata.namespace ?? [])),
     },
-    partial: settings.patch || settings.filter !== undefined || chosen.length < pending.length,
+    partial: settings.selection.patch || settings.selection.filter !== undefined || chosen.length < pending.length,
     unlisted: live.unlisted,
-    wantsLogs: changes.length > 0 && settings.logs && (settings.logsAll || asksForLogs(manifests)),
+    wantsLogs: changes.length > 0 && settings.logs.enabled && (settings.logs.all || asksForLogs(manifests)),
   };
   return { plan, target, refused };
 }
@@ -147,10 +148,10 @@ function selected(
 ): Manifest[] {
   const added = { [target.label.key]: target.label.value, ...config.additionalLabels };
   const manifests = all.filter(({ resource }) =>
-    !settings.filter ||
+    !settings.selection.filter ||
     passes(withMetadata(resource, { labels: { ...resource.metadata.labels, ...added } }))
   );
-  if (manifests.length > 0 || settings.patch || settings.allowEmpty) return manifests;
+  if (manifests.length > 0 || settings.selection.patch || settings.selection.allowEmpty) return manifests;
   throw new InputError(
     "Trying to apply empty set of resources will result in deletion of resources on cluster. Refusing to continue " +
       "unless --dangerous-allow-empty-list-of-resources is specified.",
@@ -180,14 +181,14 @@ function warnAboutBlindSpots({ unread, unlisted, target }: LiveState, request: P
 
 /** An unchanged object that is not ready is still waited for. This also refuses bad CEL before anything is written. */
 async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], request: PlanRequest): Promise<void> {
-  const { settings, signal } = request;
+  const { settings, config, ytt, signal } = request;
   const resources = upserts.map(({ change }) => change.manifest.resource);
   const warn = (text: string) => request.emit({ type: "warning", text });
-  const judge = await createJudge({ ...request, ...settings, resources, warn });
-  await mapLimited(upserts, settings.waitConcurrency, async ({ change }) => {
+  const judge = await createJudge({ config, ytt, search: settings.search, resources, warn });
+  await mapLimited(upserts, settings.wait.concurrency, async ({ change }) => {
     const { op, live, manifest: { resource } } = change;
     if (op !== "noop" || !live || hasAnnotation(resource, ANNOTATION.noop) || judge.isImmediate(live, {})) return;
-    const wait = waitFor("reconcile", resource, settings);
+    const wait = waitFor("reconcile", resource, settings.wait);
     if (wait === "noop") return;
     const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
     const { state } = await judge.verdict(live, { associated, now: cluster.now(), signal });
@@ -210,5 +211,5 @@ function prunable(upserts: readonly Assessment[], { objects, versions }: LiveSta
 }
 
 function isChosen(change: Change, { settings, restoring }: PlanRequest): boolean {
-  return passesDiffFilter(change, settings) && (restoring?.permits(change) ?? true);
+  return passesDiffFilter(change, settings.selection.changeFilter) && (restoring?.permits(change) ?? true);
 }

@@ -9,7 +9,7 @@ import { KIND } from "../plan/kinds.ts";
 import { orderChanges, type Ordering } from "../plan/order.ts";
 import type { Change, Removal } from "../plan/plan.ts";
 import { finality, isAboutQuota } from "../plan/refusals.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
 import { listRevisions } from "../app/revisions.ts";
@@ -22,7 +22,7 @@ export type Pending = Assessment | { change: Removal; refusal?: undefined; unche
 
 export type Settled = { changes: Change[]; graph: ChangeGraph; refused: Refused[] };
 
-export type SettleScope = CallOptions & { app: App; config: Config; settings: DeploySettings; emit: Emit };
+export type SettleScope = CallOptions & { app: App; config: Config; settings: Settings; emit: Emit };
 
 export async function settle(
   cluster: Cluster,
@@ -31,7 +31,7 @@ export async function settle(
 ): Promise<Settled> {
   const { config, settings, app, signal } = scope;
   const changes = assessments.map(({ change }) => change);
-  const pruneLast = settings.pruneOrder === "last";
+  const pruneLast = settings.deletion.pruneOrder === "last";
   const ordering = orderChanges(changes, {
     config,
     pruneLast,

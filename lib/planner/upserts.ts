@@ -13,6 +13,7 @@ import { KIND } from "../plan/kinds.ts";
 import { labelAll } from "../plan/labels.ts";
 import { withoutDuplicates } from "../plan/placement.ts";
 import { definedKind } from "../plan/refusals.ts";
+import { withOverrides } from "../plan/settings.ts";
 import { isVersioned } from "../plan/versions.ts";
 import { uniqueNanoseconds } from "../app/record.ts";
 import { assess, type Assessment, type AssessScope, changeFor } from "./assess.ts";
@@ -46,7 +47,9 @@ export async function assessAll(
     const resource = versioned ? numbered(rewritten, numbers.get(key)!) : rewritten;
     if (comparison && keyOf(comparison.change.ref) === keyOf(resource)) return comparison;
     if (live.unread.has(keyOf(resource))) return unread({ ...manifest, resource }, live, scope);
-    if (keyOf(resource) === live.vacated) scope = { ...scope, settings: { ...scope.settings, checkUnlabeled: false } };
+    if (keyOf(resource) === live.vacated) {
+      scope = { ...scope, settings: withOverrides(scope.settings, { "ownership.checkUnlabeled": false }) };
+    }
     const assessment = await assess({ ...manifest, resource }, live.byKey.get(keyOf(resource)), scope);
     if (!comparison || assessment.change.op !== "create") return assessment;
     const { sides, live: supersedes } = comparison.change;
@@ -59,7 +62,7 @@ export async function assessAll(
   const assessEach = (some: Entry[], scope: AssessScope): Promise<unknown> =>
     mapLimited(
       some,
-      options.settings.applyConcurrency,
+      options.settings.apply.concurrency,
       async (entry) => results.set(entry, await assessEntry(entry, scope)),
     );
   await assessEach(entries.filter(isFoundation), options);
@@ -68,7 +71,7 @@ export async function assessAll(
   const changingKinds = new Set(changed.flatMap((change) => definedKind(change) ?? []));
   const newNamespaces = new Set(
     manifests.map(({ resource }) => resource)
-      .filter((resource) => groupKind(resource) === KIND.namespace && options.settings.checkUnlabeled)
+      .filter((resource) => groupKind(resource) === KIND.namespace && options.settings.ownership.checkUnlabeled)
       .filter((resource) => !live.byKey.has(keyOf(resource)) && !live.unread.has(keyOf(resource)))
       .map((resource) => resource.metadata.name!),
   );
@@ -87,7 +90,7 @@ export async function assessAll(
 }
 
 function prepare(manifests: readonly Manifest[], live: LiveState, options: UpsertOptions): Entry[] {
-  const { settings, config, cluster, frozen } = options;
+  const { settings: { labelling }, config, cluster, frozen } = options;
   const liveOf = (resource: Resource): Resource | undefined => live.byKey.get(keyOf(resource));
   const resources = manifests.map(({ resource }) => resource);
   const keys = new Set(resources.map(keyOf));
@@ -95,7 +98,7 @@ function prepare(manifests: readonly Manifest[], live: LiveState, options: Upser
     !keys.has(keyOf(object)) && isOwned(object) && options.stays(object)
   )
     .map((object) => readOriginal(object) ?? object);
-  const labelled = labelAll(resources, { ...settings, config, label: live.target.label, liveOf, otherWorkloads });
+  const labelled = labelAll(resources, { labelling, config, label: live.target.label, liveOf, otherWorkloads });
 
   const forcing = { nonce: uniqueNanoseconds(), now: cluster.now(), frozen };
   return manifests.flatMap((manifest, index) => {

@@ -46,7 +46,7 @@ export async function chooseNumbers(
       { target: resource, name: versionName(resource.metadata.name ?? "", numbers.get(keyOf(resource))!) }
     ));
     const rewrite = referenceRewriter([...current, ...standing], scope.config);
-    const same = await mapLimited(undecided, scope.settings.applyConcurrency, async (manifest) => {
+    const same = await mapLimited(undecided, scope.settings.apply.concurrency, async (manifest) => {
       const key = keyOf(manifest.resource);
       const { number, live: copy } = newest(manifest.resource)!;
       const resource = numbered(rewrite(manifest.resource), number);

@@ -41,7 +41,7 @@ export type JudgeOptions = {
   ytt: YttRunner;
   /** The objects that will be judged. Bad CEL in their annotations, or in the Config, throws `InputError`. */
   resources: Resource[];
-  ignoreFailingApiServices?: boolean;
+  search?: { ignoreFailingApiServices: boolean };
   warn?: (text: string) => void;
 };
 
@@ -58,7 +58,8 @@ async function celCompiler({ config, resources, warn }: JudgeOptions): Promise<C
  * annotations, the first matching wait rule, the kind's built-in rule, and the conventions of custom resources.
  */
 export async function createJudge(options: JudgeOptions): Promise<Judge> {
-  const { config, ytt, resources, ignoreFailingApiServices } = options;
+  const { config, ytt, resources } = options;
+  const ignoreFailingApiServices = options.search?.ignoreFailingApiServices;
   const compile = await celCompiler(options);
 
   const annotationRuleOf = annotationRules(resources, compile);

@@ -1,4 +1,4 @@
-import { COMPAT_SETTINGS, DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
+import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, type SettingPath, type SettingsByPath } from "../plan/settings.ts";
 
 /** A `list` splits each value at commas; a `repeated` flag keeps each value whole. Durations are milliseconds. */
 export type FlagType = "bool" | "string" | "int" | "float" | "duration" | "list" | "repeated";
@@ -21,7 +21,7 @@ export type Flag<Key extends string = string, Value extends FlagValue = FlagValu
   /** The default under `--compat`. */
   compat?: FlagValue;
   /** The engine setting that takes the value as it is. */
-  setting?: keyof DeploySettings;
+  setting?: SettingPath;
   /** The library's name for it. A call takes it if its command has the flag. */
   option?: Option;
   /** The values allowed, for a string or for each item of a list. */
@@ -59,14 +59,14 @@ type ValueOf<Choice extends string> = {
 };
 
 /** The settings that can hold such a value. */
-type SettingFor<Value> = {
-  [Name in keyof DeploySettings]-?: [Value] extends [DeploySettings[Name]] ? Name : never;
-}[keyof DeploySettings];
+type SettingFor<Value> = { [Path in SettingPath]: [Value] extends [SettingsByPath[Path]] ? Path : never }[SettingPath];
 
 type Details<Value extends FlagValue> = Partial<Omit<Flag<string, Value>, "name" | "key" | "type">> & {
   help: string;
   setting?: SettingFor<Value>;
 };
+
+const DEFAULTS = byPath(DEFAULT_SETTINGS);
 
 const ZERO: Record<FlagType, FlagValue> = {
   bool: false,
@@ -90,13 +90,12 @@ export function flag<
   details: NoInfer<Details<ValueOf<Choice>[Type]>> & { choices?: readonly Choice[]; option?: Option },
 ): NoInfer<Flag<Name, ValueOf<Choice>[Type], Option>> {
   const { setting }: Partial<Flag> = details;
-  const compat: Partial<DeploySettings> = COMPAT_SETTINGS;
   const declared: Flag = {
     name,
     key: name,
     type,
-    default: (setting && DEPLOY_DEFAULTS[setting] as FlagValue | undefined) ?? ZERO[type],
-    compat: setting && compat[setting] as FlagValue | undefined,
+    default: (setting && DEFAULTS[setting] as FlagValue | undefined) ?? ZERO[type],
+    compat: setting && COMPAT_SETTINGS[setting] as FlagValue | undefined,
     trust: name.startsWith("dangerous-") ? "named-target" : undefined,
     ...details as Details<FlagValue>,
   };

@@ -1,5 +1,5 @@
 import { inContext } from "../resource/errors.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Overrides } from "../plan/settings.ts";
 import type { CommandFlag } from "./command_tree.ts";
 import { type Flag, type FlagValue, sharedNames, variableName } from "./flag.ts";
 import type { GLOBAL_FLAGS } from "./flags/global.ts";
@@ -106,7 +106,7 @@ export class Flags {
   }
 
   /** The engine's settings that these flags move from their defaults. */
-  settings(among: readonly Flag[] = this.declared): Partial<DeploySettings> {
+  overrides(among: readonly Flag[] = this.declared): Overrides {
     const moved = among.filter((flag) => flag.setting && this.choice(flag).origin !== "default");
     return Object.fromEntries(moved.map((flag) => [flag.setting, this.choice(flag).value]));
   }

@@ -39,7 +39,7 @@ export class Chronicle {
   constructor(readonly cluster: Cluster, readonly options: ChronicleOptions) {}
 
   get #keepsRevisions(): boolean {
-    const { rollbackRevisions, maxChanges } = this.options.plan.settings;
+    const { rollbackRevisions, maxChanges } = this.options.plan.settings.history;
     return rollbackRevisions > 0 && maxChanges > 0;
   }
 
@@ -78,7 +78,7 @@ export class Chronicle {
 
   /** Drops what is beyond the limits. Failed deploys count towards the history's, but never push out a good revision. */
   async trim(): Promise<void> {
-    const { maxChanges, rollbackRevisions } = this.options.plan.settings;
+    const { maxChanges, rollbackRevisions } = this.options.plan.settings.history;
     const good = restorable(this.#changes, this.#revisions).slice(0, Math.min(rollbackRevisions, maxChanges));
     const changes = this.#changes.slice(maxChanges).filter((change) => !good.includes(change));
     const listed = new Set(this.#changes.map(({ name }) => name));
@@ -125,8 +125,7 @@ export class Chronicle {
   }
 
   #revision(manifests: Manifest[], userConfigs = this.options.plan.userConfigs): Revision {
-    const { labelScoping, defaultLabelScopingRules } = this.options.plan.settings;
-    return { manifests, userConfigs, labelling: { labelScoping, defaultLabelScopingRules } };
+    return { manifests, userConfigs, labelling: this.options.plan.settings.labelling };
   }
 
   async #wholeApp(): Promise<Revision> {
@@ -140,7 +139,8 @@ export class Chronicle {
 
   #snapshot(known: Manifest[]): Promise<Manifest[]> {
     const { record, config, run, plan } = this.options;
-    return snapshot(this.cluster, appOf(record), { config, known, run, search: plan.settings });
+    const { search, placement: { namespace } } = plan.settings;
+    return snapshot(this.cluster, appOf(record), { config, known, run, search, namespace });
   }
 
   #warn(what: string, error: unknown): void {

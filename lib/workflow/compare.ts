@@ -56,7 +56,7 @@ export async function compareManifests(
       live: decrypted ? { apiVersion, kind, metadata } : resource,
     };
   });
-  const changes = [...upserts, ...deletions].filter((change) => passesDiffFilter(change, options));
+  const changes = [...upserts, ...deletions].filter((change) => passesDiffFilter(change, options.changeFilter));
   const masker = maskerFor(options.config ?? BUILT_IN_CONFIG, [...previous, ...next]);
   const config = { ...BUILT_IN_CONFIG, diffAgainstExistingFieldExclusionRules: [] };
   return viewPhases([], [{ changes, graph: { groups: [], waitsFor: changes.map(() => []) } }], {

@@ -1,7 +1,7 @@
 import { uniqueBy } from "../resource/collections.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import type { AppRef } from "../plan/events.ts";
-import { DELETE_DEFAULTS, DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
+import { DELETE_DEFAULTS, type Settings, withOverrides } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { type App, appOf, describeApp, elsewhereHint, findApp } from "../app/app.ts";
 import { whenUnlocked } from "../app/lock.ts";
@@ -12,16 +12,16 @@ import { deleteRecords } from "./change/delete_records.ts";
 import type { Outcome } from "./change/outcome.ts";
 import { runPlans } from "./change/pipeline.ts";
 import { learnRevisions } from "./inspect.ts";
-import { Run, withDefaults } from "./run.ts";
+import { Run } from "./run.ts";
 import { warmUp } from "./target.ts";
 import type { DeleteOptions } from "./types.ts";
 
-type Deleting = Omit<DeleteOptions, "settings"> & { run: Run; settings: DeploySettings };
+type Deleting = Omit<DeleteOptions, "settings"> & { run: Run; settings: Settings };
 
 /** Deletes apps, after one plan and one confirmation. An app that does not exist is no error. */
 export function deleteApps(connection: Cluster, options: DeleteOptions): Promise<Outcome> {
   const run = new Run(connection, { ...options, app: options.apps[0] });
-  const settings = { ...DEPLOY_DEFAULTS, ...withDefaults(DELETE_DEFAULTS, options.settings) };
+  const settings = withOverrides(DELETE_DEFAULTS, options.settings);
   return runPlans(run, () => planDeletion(run.cluster, { ...options, run, settings }), options);
 }
 
@@ -59,8 +59,8 @@ async function findApps(cluster: Cluster, { apps, previousApp, run, settings, pr
   const { emit, signal } = run;
   const find = async (ref: AppRef): Promise<App | undefined> => {
     const app = await findApp(cluster, ref, { signal });
-    if (!app?.record || preview || !settings.lock || settings.takeLock) return app;
-    const record = await whenUnlocked(cluster, app.record, { timeout: settings.lockTimeout, emit, signal });
+    if (!app?.record || preview || !settings.lock.enabled || settings.lock.take) return app;
+    const record = await whenUnlocked(cluster, app.record, { timeout: settings.lock.timeout, emit, signal });
     return record && appOf(record);
   };
   const found = await Promise.all(apps.map(find));

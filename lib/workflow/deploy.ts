@@ -1,13 +1,14 @@
 import { inBackground } from "../resource/concurrency.ts";
-import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { activeLock } from "../app/lock.ts";
 import { type Target, withListsAhead } from "../planner/live_state.ts";
 import type { AppPlan } from "./change/app_plan.ts";
 import type { Outcome } from "./change/outcome.ts";
 import { runPlans } from "./change/pipeline.ts";
-import { appPlanOf, planManifests, readInput, rollbackOnFailure } from "./planning.ts";
-import { Run, withDefaults } from "./run.ts";
+import { appPlanOf, planManifests, readInput } from "./planning.ts";
+import { rollbackOnFailure } from "./rollback_on_failure.ts";
+import { Run } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
 import type { DeployOptions } from "./types.ts";
 
@@ -23,7 +24,7 @@ export function deploy(connection: Cluster, options: DeployOptions): Promise<Out
 async function planFromManifests(run: Run, options: DeployOptions): Promise<AppPlan[]> {
   const { cluster, signal } = run;
   const { app, preview, env, onRecord } = options;
-  const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
+  const settings = withOverrides(DEFAULT_SETTINGS, options.settings);
   const open = (waits: boolean): Promise<Target> => openTarget(cluster, app, { run, settings, waits });
   const began = performance.now();
   const opening = inBackground(open(false).then((target) => withListsAhead(cluster, target, { settings, signal })));

@@ -32,7 +32,7 @@ export async function followDeployLogs(
       changesOf(plan).flatMap(({ manifest }) => manifest?.resource ?? []),
     ),
     namespaces: sortedUnique([...plan.namespaces, ...plan.found.namespaces]).filter((name) => name !== CLUSTER_SCOPE),
-    choose: (pod, existing) => chosenContainers(pod, { existing, all: plan.settings.logsAll }),
+    choose: (pod, existing) => chosenContainers(pod, { existing, all: plan.settings.logs.all }),
     tailLines: LINES_OF_EXISTING_PODS,
     emit: run.emit,
     signal: AbortSignal.any([stop.signal, run.signal]),

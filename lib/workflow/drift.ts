@@ -7,7 +7,7 @@ import type { DiffContext } from "../diff/context.ts";
 import { comparable, type Edit, editsBetween } from "../diff/edits.ts";
 import { managersOf } from "../diff/managers.ts";
 import { type Change, changesOf, type Write } from "../plan/plan.ts";
-import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../plan/settings.ts";
 import { splitVersion } from "../plan/versions.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp } from "../app/app.ts";
@@ -19,6 +19,14 @@ import { latestRevision, snapshot } from "./snapshot.ts";
 import { mustExist } from "./status.ts";
 import type { Drift, ReadOptions, RunOptions } from "./types.ts";
 import { viewChange, type Viewer } from "./view.ts";
+
+/** Drift is what a deploy of the last manifests would repair, whoever has the objects now. */
+const DRIFT_SETTINGS = withOverrides(DEFAULT_SETTINGS, {
+  "selection.patch": true,
+  "wait.enabled": false,
+  "ownership.override": true,
+  "planning.validate": "ignore",
+});
 
 /**
  * What has been changed or deleted since an app's last deploy, which is what deploying the same manifests would undo.
@@ -44,13 +52,9 @@ export function findDrift(
       ...input,
       target: { ...app, label: app.label, isNew: false },
       settings: {
-        ...DEPLOY_DEFAULTS,
-        ...options.search,
-        ...revision?.labelling,
-        patch: true,
-        wait: false,
-        overrideOwnership: true,
-        validate: "ignore",
+        ...DRIFT_SETTINGS,
+        search: options.search ?? DRIFT_SETTINGS.search,
+        labelling: revision?.labelling ?? DRIFT_SETTINGS.labelling,
       },
       purpose: "preview",
       restoring: { permits: isRepair },

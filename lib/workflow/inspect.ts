@@ -20,7 +20,7 @@ export function inspect(connection: Cluster, options: InspectOptions): Promise<A
     const { cluster } = run;
     const bodies = (type: ResourceType): boolean => options.bodies || hasBuiltInReadiness(type);
     const [found] = await Promise.all([
-      findObjects(cluster, app, { ...options.search, kinds, bodies, emit: run.emit, signal: run.signal }),
+      findObjects(cluster, app, { search: options.search, kinds, bodies, emit: run.emit, signal: run.signal }),
       options.bodies && learnRevisions(cluster, [app], run),
     ]);
     warnUnlisted(found, run.emit);
@@ -72,7 +72,7 @@ export async function learnSecrets(cluster: Cluster, app: App, run: Run): Promis
   const { objects } = await findObjects(cluster, app, {
     kinds: [KIND.secret],
     bodies: () => true,
-    ignoreFailingApiServices: true,
+    search: { ignoreFailingApiServices: true, scopeToKnownNamespaces: false },
     emit: () => {},
     signal: run.signal,
   });

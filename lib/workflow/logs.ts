@@ -37,7 +37,7 @@ export function streamLogs(connection: Cluster, options: LogsOptions): Promise<v
   return readingApp(connection, options, async (app, run) => {
     const { cluster, emit, signal } = run;
     const [{ objects, searched: [place] }] = await Promise.all([
-      findObjects(cluster, app, { ...options.search, kinds: [KIND.pod], bodies: () => true, emit, signal }),
+      findObjects(cluster, app, { search: options.search, kinds: [KIND.pod], bodies: () => true, emit, signal }),
       learnSecrets(cluster, app, run),
     ]);
     if (!place) throw new KappError("Listing the app's pods is forbidden for this account");

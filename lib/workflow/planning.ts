@@ -6,10 +6,9 @@ import type { Config } from "../rules/config.ts";
 import { mergeConfigs, splitConfig } from "../rules/parse_config.ts";
 import { checkRegexes, prepareRegexes } from "../rules/regexes.ts";
 import type { DiffContext } from "../diff/context.ts";
-import type { AppRef } from "../plan/events.ts";
 import { KIND } from "../plan/kinds.ts";
 import type { Change, Plan } from "../plan/plan.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { checkInput } from "../planner/input.ts";
 import type { Target } from "../planner/live_state.ts";
@@ -50,7 +49,7 @@ export async function readInput({ manifests, env }: DeployOptions, run: Run): Pr
 export type PlanningOptions = Pick<PlanRequest, "purpose" | "restoring"> & {
   run: Run;
   input: Input;
-  settings: DeploySettings;
+  settings: Settings;
 };
 
 /** Reads and asks the cluster, and writes nothing. */
@@ -95,14 +94,4 @@ function adoptingHomeNamespace(plan: Plan): Plan {
       ? { ...change, adopts: true }
       : change;
   return { ...plan, phases: plan.phases.map((phase) => ({ ...phase, changes: phase.changes.map(marked) })) };
-}
-
-/** The automatic rollback of an app, if the settings ask for one. */
-export function rollbackOnFailure(
-  { app, settings, env }: { app: AppRef; settings: DeploySettings; env?: Env },
-): AppPlan["planRollback"] {
-  if (!settings.rollbackOnFailure) return undefined;
-  const whole = { ...settings, filter: undefined, changeFilter: undefined };
-  return async (run, failed) =>
-    await (await import("./rollback.ts")).planRollback(run, { app, env, settings: whole, automatic: { failed } });
 }

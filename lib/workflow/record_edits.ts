@@ -26,7 +26,7 @@ export function beginning(plan: Plan, startedAt: string): RecordEdit {
   };
   let lastChangeName: string | undefined;
   return (record) => {
-    if (plan.settings.maxChanges > 0) lastChangeName ??= generatedName(changePrefix(record));
+    if (plan.settings.history.maxChanges > 0) lastChangeName ??= generatedName(changePrefix(record));
     const occupied = [...knownNamespaces(record), ...plan.found.namespaces];
     return footprinted(withSpec(covering(record, plan), { lastChange, lastChangeName }), plan, occupied);
   };
@@ -43,7 +43,7 @@ function footprinted(record: AppRecord, plan: Plan, occupied: readonly string[])
   const own = plan.namespaces.filter((name) => name !== CLUSTER_SCOPE);
   const namespaces = sortedUnique([...own, ...occupied]);
   const saved = plan.cluster && plan.id;
-  const wanted = plan.settings.lock || saved || namespaces.length > own.length;
+  const wanted = plan.settings.lock.enabled || saved || namespaces.length > own.length;
   return withFootprint(record, wanted ? { namespaces, plan: saved, outline: outlineOf(plan) } : undefined);
 }
 
@@ -55,7 +55,7 @@ function outlineOf({ manifests, userConfigs }: Plan): string {
 
 /** Whether a deploy with no changes may yet have new manifests. Most do not, and are spared reading the revision. */
 export function mayOutdateRevision(plan: Plan, record: AppRecord): boolean {
-  if (plan.settings.rollbackRevisions === 0) return false;
+  if (plan.settings.history.rollbackRevisions === 0) return false;
   if (plan.refreshes.length > 0 || plan.manifests.some(({ decrypted }) => decrypted)) return true;
   const footprint = currentFootprint(record);
   return !plan.partial && footprint !== undefined && footprint.outline !== outlineOf(plan);

@@ -4,7 +4,7 @@ import { field } from "../resource/fields.ts";
 import { describe, groupKind, type Resource } from "../resource/resource.ts";
 import { KIND } from "../plan/kinds.ts";
 import { type Change, destroys } from "../plan/plan.ts";
-import { DEPLOY_DEFAULTS } from "../plan/settings.ts";
+import { DEFAULT_SETTINGS, type Settings, withOverrides } from "../plan/settings.ts";
 import { mayReplace } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp, requireRecord } from "../app/app.ts";
@@ -17,38 +17,39 @@ import { overtaken } from "./change/hold_records.ts";
 import type { Outcome } from "./change/outcome.ts";
 import { runPlans } from "./change/pipeline.ts";
 import { appPlanOf, inputOf, planManifests } from "./planning.ts";
-import { Run, withDefaults } from "./run.ts";
+import { Run } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
 import type { RollbackOptions } from "./types.ts";
 
 const HOLDS_DATA: readonly string[] = [KIND.claim, KIND.volume, KIND.crd, KIND.namespace];
 
-/** A revision is already whole and in its final namespaces. */
-const AS_STORED = {
-  intoNamespace: undefined,
-  mapNamespaces: undefined,
-  previousApp: undefined,
-  allow: undefined,
-  patch: false,
-  orphans: [],
-  allowEmpty: true,
-};
+/** A revision is already whole and in its final namespaces. An automatic rollback also drops the failed run's filter. */
+function forRevision({ selection, placement, record, ...others }: Settings, automatic: boolean): Settings {
+  const changeFilter = automatic ? undefined : selection.changeFilter;
+  return {
+    ...others,
+    selection: { ...DEFAULT_SETTINGS.selection, changeFilter, allowEmpty: true },
+    placement: { ...DEFAULT_SETTINGS.placement, namespace: placement.namespace },
+    record: { ...record, previousApp: undefined },
+  };
+}
 
 /** Deploys an earlier revision of an app, with the Config that it had. */
 export function rollback(connection: Cluster, options: RollbackOptions): Promise<Outcome> {
   const run = new Run(connection, options);
-  return runPlans(run, () => planRollback(run, options), options);
+  const settings = withOverrides(DEFAULT_SETTINGS, options.settings);
+  return runPlans(run, () => planRollback(run, { ...options, settings }), options);
 }
 
 /** An `automatic` rollback already holds the lock. `failed` names the change that it undoes. */
 export async function planRollback(
   run: Run,
-  options: RollbackOptions & { automatic?: { failed?: string } },
+  options: Omit<RollbackOptions, "settings"> & { settings: Settings; automatic?: { failed?: string } },
 ): Promise<AppPlan[]> {
   const { cluster, signal } = run;
   const { app, to, preview, automatic, env } = options;
   warmUp(cluster, run);
-  const given = { ...withDefaults(DEPLOY_DEFAULTS, options.settings), ...AS_STORED };
+  const given = forRevision(options.settings, automatic !== undefined);
   const open = (): Promise<Target> => openTarget(cluster, app, { run, settings: given, waits: !preview && !automatic });
   await requireRecord(cluster, app, { signal });
   const opened = await open();
@@ -59,7 +60,7 @@ export async function planRollback(
   const revision = await loadRevision(cluster, stored, { signal });
   run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
   const input = inputOf(revision, { run, env });
-  const settings = { ...given, ...revision.labelling };
+  const settings = { ...given, labelling: revision.labelling };
 
   async function plan(target: Target): Promise<AppPlan[]> {
     const { permits, warnings } = sparing(options);
@@ -82,7 +83,7 @@ function isOvertaken({ spec }: AppRecord, { failed, changes }: { failed?: string
 
 /** Which changes a rollback may make, and the warnings about those that it has been asked about and left out. */
 function sparing(
-  { rerunJobs, deleteData }: RollbackOptions,
+  { rerunJobs, deleteData }: Pick<RollbackOptions, "rerunJobs" | "deleteData">,
 ): { permits: (change: Change) => boolean; warnings: () => string[] } {
   const spared = { jobs: new Set<string>(), sizes: new Set<string>(), data: new Set<string>() };
   return {

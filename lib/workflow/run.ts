@@ -111,8 +111,3 @@ export function maskerFor(config: Config, manifests: readonly Manifest[]): Maske
   }
   return masker;
 }
-
-/** Settings over their defaults, where an explicit `undefined` means the default too. */
-export function withDefaults<T extends object>(defaults: T, settings: Partial<T> = {}): T {
-  return { ...defaults, ...Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined)) };
-}

@@ -6,7 +6,7 @@ import { annotation, describe, groupKind, keyOf } from "../resource/resource.ts"
 import { KIND } from "../plan/kinds.ts";
 import type { Change, Phase, Plan } from "../plan/plan.ts";
 import { definedKind } from "../plan/refusals.ts";
-import { DEPLOY_DEFAULTS, type DeploySettings } from "../plan/settings.ts";
+import { DEFAULT_SETTINGS, type Overrides, withOverrides } from "../plan/settings.ts";
 import { mayReplace } from "../plan/strategies.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { describeApp } from "../app/app.ts";
@@ -23,8 +23,9 @@ import { ownershipCheck } from "./change/execute_phases.ts";
 import { orThrow, type Outcome } from "./change/outcome.ts";
 import { runPlans } from "./change/pipeline.ts";
 import { checkCluster, markCluster } from "./cluster_mark.ts";
-import { appPlanOf, type Input, inputOf, planManifests, readInput, rollbackOnFailure } from "./planning.ts";
-import { Run, withDefaults } from "./run.ts";
+import { appPlanOf, type Input, inputOf, planManifests, readInput } from "./planning.ts";
+import { rollbackOnFailure } from "./rollback_on_failure.ts";
+import { Run } from "./run.ts";
 import { openTarget, warmUp } from "./target.ts";
 import type { DeployOptions, RunOptions } from "./types.ts";
 
@@ -32,7 +33,7 @@ import type { DeployOptions, RunOptions } from "./types.ts";
 export async function makePlan(connection: Cluster, options: DeployOptions): Promise<Plan> {
   const run = new Run(connection, options);
   const { cluster } = run;
-  const settings = withDefaults(DEPLOY_DEFAULTS, options.settings);
+  const settings = withOverrides(DEFAULT_SETTINGS, options.settings);
   let saved!: Plan;
   const plan = async (): Promise<AppPlan[]> => {
     const target = await openTarget(cluster, options.app, { run, settings, waits: false });
@@ -50,7 +51,7 @@ export async function makePlan(connection: Cluster, options: DeployOptions): Pro
 export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
   plan: Plan;
   /** Override those that the plan was made with. */
-  settings?: Partial<DeploySettings>;
+  settings?: Overrides;
 };
 
 /**
@@ -65,7 +66,7 @@ export function applyPlan(connection: Cluster, options: ApplyPlanOptions): Promi
 
 export async function planFromFile(run: Run, { env, onRecord, ...options }: ApplyPlanOptions): Promise<AppPlan[]> {
   const { cluster, signal, emit } = run;
-  const settings = withDefaults(withDefaults(DEPLOY_DEFAULTS, options.plan.settings), options.settings);
+  const settings = withOverrides(options.plan.settings, options.settings);
   const saved = { ...options.plan, settings };
   warmUp(cluster, run);
   const input = inputOf(saved, { run, env });
@@ -114,7 +115,7 @@ async function reassess(
 ): Promise<Pending[]> {
   const { signal, emit } = run;
   const found = await lookUp(cluster, changes.map(({ ref }) => ref), {
-    concurrency: settings.checkUnlabeledConcurrency,
+    concurrency: settings.ownership.lookUpConcurrency,
     signal,
   });
   const live = new Map(found.map((object) => [keyOf(object), object]));
@@ -135,8 +136,8 @@ async function reassess(
   };
 
   const fallen: string[] = [];
-  const assessments = await mapLimited(changes, settings.applyConcurrency, async (saved): Promise<Pending> => {
-    const planned: Change = settings.wait ? saved : { ...saved, wait: "noop" };
+  const assessments = await mapLimited(changes, settings.apply.concurrency, async (saved): Promise<Pending> => {
+    const planned: Change = settings.wait.enabled ? saved : { ...saved, wait: "noop" };
     const current = live.get(keyOf(planned.ref));
     if (
       planned.op === "delete" && current &&

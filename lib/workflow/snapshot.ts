@@ -8,7 +8,7 @@ import type { Config } from "../rules/config.ts";
 import { readOriginal } from "../diff/original.ts";
 import { isOwned } from "../plan/identity.ts";
 import { referenceRewriter } from "../plan/references.ts";
-import type { SearchSettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import { isVersioned, liveVersions, splitVersion } from "../plan/versions.ts";
 import { withoutServerFields } from "../manifest/exported.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
@@ -24,17 +24,19 @@ export type SnapshotOptions = {
   config: Config;
   /** Manifests for objects that have no `original`. Later ones win. */
   known: readonly Manifest[];
-  search?: Partial<SearchSettings>;
+  search?: Settings["search"];
+  /** The run's default namespace, which is searched too. */
+  namespace?: string;
   /** Leaves out kinds that cannot be listed. A revision must not, since returning to it would prune them. */
   allowGaps?: boolean;
 };
 
 /** The manifests that would deploy an app as it was last applied, taken from each object's `original`. */
 export async function snapshot(cluster: Cluster, app: App, options: SnapshotOptions): Promise<Manifest[]> {
-  const { run: { emit, signal }, config } = options;
+  const { run: { emit, signal }, config, search, namespace } = options;
   const kinds = app.record && usedKinds(app.record.spec);
-  const search = { ...options.search, kinds, bodies: () => false, emit, signal };
-  const { objects, unlisted } = await findObjects(cluster, app, search);
+  const query = { search, namespace, kinds, bodies: () => false, emit, signal };
+  const { objects, unlisted } = await findObjects(cluster, app, query);
   if (unlisted.length > 0 && !options.allowGaps) {
     throw new KappError(`The app's ${listSome(unlisted.map((kind) => kind.split("/")[1]))} objects cannot be listed`);
   }

@@ -34,7 +34,7 @@ export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOp
     const kinds = app.record && usedKinds(app.record.spec);
     const bodies = (type: ResourceType): boolean => groupKind(type) !== KIND.replicaSet;
     const [found, revision] = await Promise.all([
-      findObjects(cluster, app, { ...options.search, kinds, bodies, emit, signal }),
+      findObjects(cluster, app, { search: options.search, kinds, bodies, emit, signal }),
       latestRevision(cluster, app, { signal }),
     ]);
     warnUnlisted(found, emit);
@@ -45,7 +45,7 @@ export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOp
     const superseded = new Set(older.map(({ live }) => live));
     const owned = found.objects.filter((live) => isOwned(live) && !superseded.has(live));
 
-    const judge = await createJudge({ ...input, ...options.search, resources: owned, warn: run.warn });
+    const judge = await createJudge({ ...input, search: options.search, resources: owned, warn: run.warn });
     const judged = await mapLimited(owned, CONCURRENCY, async (live) => {
       const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
       return {

@@ -6,7 +6,7 @@ import { LABEL } from "../resource/names.ts";
 import { groupKind } from "../resource/resource.ts";
 import type { AppRef } from "../plan/events.ts";
 import { KIND } from "../plan/kinds.ts";
-import type { DeploySettings } from "../plan/settings.ts";
+import type { Settings } from "../plan/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { CONFIG_MAP, NAMESPACE } from "../kube/known_types.ts";
@@ -27,7 +27,7 @@ export function warmUp(cluster: Cluster, { signal }: Run): void {
 
 export type TargetOptions = {
   run: Run;
-  settings: DeploySettings;
+  settings: Settings;
   /** Waits for a run that holds the app. */
   waits: boolean;
 };
@@ -43,14 +43,14 @@ export async function openTarget(cluster: Cluster, ref: AppRef, options: TargetO
 
   const app = { ...ref, name: plainName(ref.name) };
   let record = await findRecord(cluster, app, { signal });
-  if (!record && settings.previousApp) {
-    record = await findRecord(cluster, { ...app, name: settings.previousApp }, { signal });
+  if (!record && settings.record.previousApp) {
+    record = await findRecord(cluster, { ...app, name: settings.record.previousApp }, { signal });
   }
-  if (record && waits && settings.lock && !settings.takeLock) {
-    record = await whenUnlocked(cluster, record, { timeout: settings.lockTimeout, emit, signal });
+  if (record && waits && settings.lock.enabled && !settings.lock.take) {
+    record = await whenUnlocked(cluster, record, { timeout: settings.lock.timeout, emit, signal });
   }
   if (record) {
-    withRecordLabels(record, settings.recordLabels);
+    withRecordLabels(record, settings.record.labels);
     return { ...appOf(record), label: appOf(record).label!, ref: app, isNew: false };
   }
   const label = { key: LABEL.app, value: uniqueNanoseconds() };
@@ -58,9 +58,9 @@ export async function openTarget(cluster: Cluster, ref: AppRef, options: TargetO
 }
 
 /** The target's record, or for a new app the one to be created. A `label:` app has none. */
-export function recordFor(target: Target, settings: DeploySettings): AppRecord | undefined {
+export function recordFor(target: Target, { qualifiedName }: Settings["record"]): AppRecord | undefined {
   if (!target.isNew) return target.record;
-  return newRecord(target.ref, { labelValue: target.label.value, qualified: settings.qualifiedRecordNames });
+  return newRecord(target.ref, { labelValue: target.label.value, qualified: qualifiedName });
 }
 
 /** Labels are added and never changed or removed. The same record is returned if it has them all. */
@@ -90,9 +90,13 @@ export async function checkNewRecord(
   const { name, namespace } = target.ref;
   if (!target.isNew) return;
   if (!DNS_SUBDOMAIN.test(name)) {
-    await cluster.create(CONFIG_MAP, recordFor(target, settings)!.object, { dryRun: true, signal }).catch((error) => {
-      throw isApiError(error, 422) ? error : new InputError(`Expected app name '${name}' to be a lower-case DNS name`);
-    });
+    await cluster.create(CONFIG_MAP, recordFor(target, settings.record)!.object, { dryRun: true, signal }).catch(
+      (error) => {
+        throw isApiError(error, 422)
+          ? error
+          : new InputError(`Expected app name '${name}' to be a lower-case DNS name`);
+      },
+    );
   }
   const brought = manifests.some(({ resource }) =>
     groupKind(resource) === KIND.namespace && resource.metadata.name === namespace

@@ -3,7 +3,7 @@ import type { Manifest } from "../resource/manifest.ts";
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
 import type { AppRef, Emit } from "../plan/events.ts";
-import type { DeleteSettings, DeploySettings, SearchSettings } from "../plan/settings.ts";
+import type { Overrides, Settings } from "../plan/settings.ts";
 
 /** What a plan's view holds beyond its table. */
 export type ViewOptions = {
@@ -38,7 +38,7 @@ export type DeployOptions = RunOptions & {
   app: AppRef;
   /** A function is called while the first requests are in flight. */
   manifests: Manifest[] | (() => Promise<Manifest[]>);
-  settings?: Partial<DeploySettings>;
+  settings?: Overrides;
   /** Gets the record's JSON after applying, well or not, and also when nothing is applied. */
   onRecord?: (json: string) => Promise<void>;
 };
@@ -47,7 +47,7 @@ export type DeleteOptions = RunOptions & {
   apps: AppRef[];
   /** Deleted instead when the one named app does not exist. */
   previousApp?: string;
-  settings?: Partial<DeleteSettings>;
+  settings?: Overrides;
 };
 
 export type RollbackOptions = RunOptions & {
@@ -57,13 +57,13 @@ export type RollbackOptions = RunOptions & {
   rerunJobs?: boolean;
   /** Lets the rollback delete claims, CRDs and Namespaces. */
   deleteData?: boolean;
-  settings?: Partial<DeploySettings>;
+  settings?: Overrides;
 };
 
 /** What every workflow that only reads an app takes. */
 export type ReadOptions = {
   app: AppRef;
-  search?: Partial<SearchSettings>;
+  search?: Settings["search"];
   onEvent?: Emit;
   signal?: AbortSignal;
 };

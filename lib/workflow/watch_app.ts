@@ -43,7 +43,7 @@ async function* watchWhileKindsHold(
   const signal = AbortSignal.any([stop.signal, run.signal]);
   const app = await requireApp(cluster, options.app, { signal });
   const bodies = (type: ResourceType): boolean => hasBuiltInReadiness(type) || groupKind(type) === KIND.secret;
-  const found = await findObjects(cluster, app, { ...options.search, bodies, emit: run.emit, signal });
+  const found = await findObjects(cluster, app, { search: options.search, bodies, emit: run.emit, signal });
   warnUnlisted(found, run.emit);
   const shown = new WeakMap<Resource, AppResource>();
   const present = (objects: Resource[]): AppResource[] => {

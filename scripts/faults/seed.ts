@@ -110,7 +110,9 @@ export async function runSeed(seed: number, stage: Stage & { command: string[] }
           report("A further plan", event.plan.changes.map(({ op, ref }) => `${op} ${ref.kind}/${ref.name}`));
         },
       }).then(orThrow);
-      await deleteApps(cluster, { apps: [app], settings: { takeLock: true, waitTimeout: 120_000 } }).then(orThrow);
+      await deleteApps(cluster, { apps: [app], settings: { "lock.take": true, "wait.timeout": 120_000 } }).then(
+        orThrow,
+      );
       report("The last delete", await problemsAt("delete"));
     }
     report("At the end", disturbed(await look(), bystanders));

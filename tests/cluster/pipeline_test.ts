@@ -61,7 +61,7 @@ for (const how of ["deploy", "apply"]) {
     const { cluster, proxy, request, refuse, recordWrites, valueOf } = await setUp(t);
     await deploy(cluster, request([settings("a")]));
     refuse("b");
-    const next = { ...request([settings("a", "2"), settings("b")]), settings: { rollbackOnFailure: true } };
+    const next = { ...request([settings("a", "2"), settings("b")]), settings: { "history.rollbackOnFailure": true } };
     const plan = await makePlan(cluster, next);
     proxy.requests.length = 0;
     const outcome = await (how === "deploy" ? deploy(cluster, next) : applyPlan(cluster, { plan }));
@@ -76,7 +76,7 @@ for (const how of ["deploy", "apply"]) {
 
 clusterTest("a rollback that cannot be planned frees the lock, and an interrupt starts none", async (t) => {
   const { cluster, proxy, request, refuse, recordWrites, valueOf } = await setUp(t);
-  const options = { settings: { rollbackOnFailure: true } };
+  const options = { settings: { "history.rollbackOnFailure": true } };
   refuse("b");
   const { rollback } = await deploy(cluster, { ...request([settings("b")]), ...options });
   assert.deepEqual([rollback.ending, recordWrites().at(-1)], ["refused", undefined]);

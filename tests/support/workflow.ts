@@ -3,11 +3,12 @@
 import assert from "node:assert/strict";
 import { editsBetween } from "../../lib/diff/edits.ts";
 import { decodePlans, encodePlans, onlyPlan } from "../../lib/formats/plan_file.ts";
+import { STORED_SETTINGS } from "../../lib/formats/settings.ts";
 import { connect } from "../../lib/kube/connect.ts";
 import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
 import type { ChangeView, DeployEvent } from "../../lib/plan/events.ts";
 import type { Plan } from "../../lib/plan/plan.ts";
-import type { DeploySettings } from "../../lib/plan/settings.ts";
+import type { Overrides } from "../../lib/plan/settings.ts";
 import { orThrow } from "../../lib/workflow/change/outcome.ts";
 import { deleteApps } from "../../lib/workflow/delete.ts";
 import { deploy } from "../../lib/workflow/deploy.ts";
@@ -25,9 +26,20 @@ import type { Manifest } from "./manifests.ts";
 
 export { viewPlan } from "../../lib/workflow/view.ts";
 
-export type Settings = Partial<DeploySettings>;
+/** By their flat names in a plan file, such as `waitTimeout`, or by their paths. */
+export type Settings = Record<string, unknown>;
 /** Settings and run options in one bag, since no name is both. */
 export type Options = Settings & RunOptions;
+
+function overridesOf(settings: Settings): Overrides {
+  return Object.fromEntries(
+    Object.entries(settings).map(([name, value]) => {
+      const row = Object.entries(STORED_SETTINGS).find(([path, [stored]]) => name === path || name === stored);
+      assert.ok(row, `There is no setting '${name}'`);
+      return [row[0], value];
+    }),
+  );
+}
 
 export const everything = (verbs: string[]): PolicyRule[] => [{ apiGroups: ["*"], resources: ["*"], verbs }];
 
@@ -143,7 +155,7 @@ export class App {
     try {
       return await workflow(cluster, {
         ...{ ...subject, signal, view, preview, confirm, holder, env },
-        settings: { applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings },
+        settings: overridesOf({ applyCheckInterval: 100, applyTimeout: 90_000, waitTimeout: 90_000, ...settings }),
         onEvent: (event: DeployEvent) => (events.push(event), onEvent?.(event)),
       });
     } finally {

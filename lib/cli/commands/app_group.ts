@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "../../kube/cluster.ts";
-import type { DeleteSettings } from "../../plan/settings.ts";
+import type { Overrides } from "../../plan/settings.ts";
 import { InputError } from "../../resource/errors.ts";
 import { LABEL } from "../../resource/names.ts";
 import { listApps } from "../../workflow/apps.ts";
@@ -28,7 +28,7 @@ export async function runGroupDeploy(invocation: Invocation): Promise<void> {
   const outside = (set: FlagSet) => flags.declared.filter((flag) => !set.flags.includes(flag));
   const among = outside(STALE_APP_FLAGS);
   const settings = { ...planningSettings(flags, { cluster, env, among }), ...inputSettings(flags) };
-  settings.recordLabels = { ...settings.recordLabels, [LABEL.appGroup]: group };
+  settings["record.labels"] = { ...settings["record.labels"], [LABEL.appGroup]: group };
   const staleSettings = deleteSettings(flags, outside(APPLY_FLAGS));
   const applyStatus = flags.get("delete-apply-exit-status") || flags.get("apply-exit-status");
   const onRecord = recordWriter(invocation);
@@ -43,7 +43,7 @@ export async function runGroupDeploy(invocation: Invocation): Promise<void> {
       .then(orThrow);
     changed ||= result.changed;
   }
-  if (!settings.patch) {
+  if (!flags.get("patch")) {
     const keep = members.map(({ name }) => name);
     changed = await deleteMembers(invocation, { cluster, run, group, keep, settings: staleSettings }) || changed;
   }
@@ -82,7 +82,7 @@ function readMembers({ flags, output }: Invocation, group: string): { name: stri
   return names.map((name) => ({ name: `${group}-${name}`, directory: join(root, name) }));
 }
 
-type Deletion = { cluster: Cluster; run: ChangeRun; group: string; keep: string[]; settings: Partial<DeleteSettings> };
+type Deletion = { cluster: Cluster; run: ChangeRun; group: string; keep: string[]; settings: Overrides };
 
 /** Deletes the group's other apps one by one, and says whether that changed anything. */
 async function deleteMembers(

@@ -52,7 +52,7 @@ export async function runApply(invocation: Invocation): Promise<void> {
   const plan = await readPlan(invocation);
   const cluster = await openCluster(invocation);
   const run = startChangeRun(invocation, { cluster });
-  const settings = flags.settings(flags.declared.filter((flag) => flag.setting && flags.isSet(flag)));
+  const settings = flags.overrides(flags.declared.filter((flag) => flag.setting && flags.isSet(flag)));
   const onRecord = recordWriter(invocation);
   await run.conclude(
     await applyPlan(cluster, { ...run.options, confirm: undefined, plan, settings, onRecord }).then(orThrow),

@@ -14,7 +14,7 @@ import {
 } from "../flags/selection.ts";
 
 const PREVIOUS_APP_FLAG = flag("prev-app", "string", {
-  setting: "previousApp",
+  setting: "record.previousApp",
   option: "previousApp",
   help: "If only this app exists, rename it to --app first.",
 });

@@ -3,76 +3,76 @@ import { adjusted, type Flag, flag, flagSet } from "../flag.ts";
 
 export const APPLY_FLAGS = flagSet("Apply flags", [
   flag("apply-timeout", "duration", {
-    setting: "applyTimeout",
+    setting: "apply.timeout",
     option: "applyTimeout",
     help: "Limit on retrying a change that fails.",
   }),
   flag("apply-check-interval", "duration", {
-    setting: "applyCheckInterval",
+    setting: "apply.checkInterval",
     option: "applyCheckInterval",
     min: 0,
     help: "Pause between those retries.",
   }),
   flag("apply-concurrency", "int", {
-    setting: "applyConcurrency",
+    setting: "apply.concurrency",
     option: "applyConcurrency",
     min: 1,
     help: "Changes made at once.",
   }),
   flag("apply-default-update-strategy", "string", {
-    setting: "defaultUpdateStrategy",
+    setting: "apply.defaultUpdateStrategy",
     option: "defaultUpdateStrategy",
     help: "For resources that name no strategy: fallback-on-replace, always-replace or skip.",
   }),
   flag("apply-ignored", "bool", {
-    setting: "applyIgnored",
+    setting: "apply.ignored",
     option: "applyIgnored",
     help: "Also change resources that the cluster made.",
   }),
   flag("apply-exit-status", "bool", { help: "Exit 2 if nothing changed and 3 if something did." }),
   flag("exit-early-on-apply-error", "bool", {
-    setting: "exitEarlyOnApplyError",
+    setting: "apply.exitEarly",
     option: "exitEarlyOnApplyError",
     help: "Stop at the first refused change. If false, carry on and report all failures at the end.",
   }),
   flag("exit-early-on-wait-error", "bool", {
-    setting: "exitEarlyOnWaitError",
+    setting: "wait.exitEarly",
     option: "exitEarlyOnWaitError",
     help: "Stop at the first failed wait. If false, carry on and report all failures at the end.",
   }),
-  flag("wait", "bool", { setting: "wait", option: "wait", help: "Wait for each change to settle." }),
+  flag("wait", "bool", { setting: "wait.enabled", option: "wait", help: "Wait for each change to settle." }),
   flag("wait-explain", "bool", {
-    setting: "waitExplain",
+    setting: "wait.explain",
     option: "waitExplain",
     help: "Say why a wait goes on or fails, from events, container states and logs.",
   }),
   flag("wait-ignored", "bool", {
-    setting: "waitIgnored",
+    setting: "wait.ignored",
     option: "waitIgnored",
     help: "Also wait for resources that the cluster made.",
   }),
-  flag("wait-timeout", "duration", { setting: "waitTimeout", option: "waitTimeout", help: "Limit on waiting." }),
+  flag("wait-timeout", "duration", { setting: "wait.timeout", option: "waitTimeout", help: "Limit on waiting." }),
   flag("wait-resource-timeout", "duration", {
-    setting: "waitResourceTimeout",
+    setting: "wait.resourceTimeout",
     option: "waitResourceTimeout",
     min: 0,
     help: "Limit on waiting for one resource. 0 means none.",
   }),
   flag("wait-check-interval", "duration", {
-    setting: "waitCheckInterval",
+    setting: "wait.checkInterval",
     option: "waitCheckInterval",
     min: 0,
     help: "Pause between reports on a resource, and between polls where watching is forbidden.",
   }),
   flag("wait-concurrency", "int", {
-    setting: "waitConcurrency",
+    setting: "wait.concurrency",
     option: "waitConcurrency",
     min: 1,
     help: "Reads made at once while waiting.",
   }),
 ]);
 
-export const DELETE_APPLY_FLAGS = adjusted(APPLY_FLAGS, { "wait-ignored": { default: DELETE_DEFAULTS.waitIgnored } });
+export const DELETE_APPLY_FLAGS = adjusted(APPLY_FLAGS, { "wait-ignored": { default: DELETE_DEFAULTS.wait.ignored } });
 
 export const STALE_APP_FLAGS = flagSet(
   "Flags for deleting apps that left the group",
@@ -80,30 +80,30 @@ export const STALE_APP_FLAGS = flagSet(
 );
 
 export const SAFETY_FLAGS = flagSet("Safety flags", [
-  flag("lock", "bool", { setting: "lock", option: "lock", help: "Let one run at a time change the app." }),
+  flag("lock", "bool", { setting: "lock.enabled", option: "lock", help: "Let one run at a time change the app." }),
   flag("lock-timeout", "duration", {
-    setting: "lockTimeout",
+    setting: "lock.timeout",
     option: "lockTimeout",
     min: 0,
     help: "Limit on waiting for another run's lock.",
   }),
   flag("dangerous-take-lock", "bool", {
-    setting: "takeLock",
+    setting: "lock.take",
     option: "takeLock",
     help: "Take the lock from the run that holds it.",
   }),
   flag("dangerous-allow-cascade", "bool", {
-    setting: "allowCascade",
+    setting: "deletion.allowCascade",
     option: "allowCascade",
     help: "Delete a Namespace or CRD even if it holds another app's objects.",
   }),
   flag("dangerous-allow-unlisted-kinds", "bool", {
-    setting: "allowUnlisted",
+    setting: "deletion.allowUnlistedKinds",
     option: "allowUnlistedKinds",
     help: "Delete an app even if a kind that it uses cannot be listed, leaving those objects behind.",
   }),
   flag("apply-on-conflict", "string", {
-    setting: "onConflict",
+    setting: "apply.onConflict",
     option: "onConflict",
     choices: ["replan", "fail"],
     help: "What to do when an object changed after it was planned.",

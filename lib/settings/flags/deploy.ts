@@ -3,10 +3,15 @@ import { flag, flagSet } from "../flag.ts";
 
 /** Where manifests go and what they replace: settled by the first deploy of them, so a rollback has none of these. */
 export const INPUT_FLAGS = flagSet("Deploy flags", [
-  flag("patch", "bool", { short: "p", setting: "patch", option: "patch", help: "Add and update, but delete nothing." }),
+  flag("patch", "bool", {
+    short: "p",
+    setting: "selection.patch",
+    option: "patch",
+    help: "Add and update, but delete nothing.",
+  }),
   flag("labels", "list", { help: "Labels for the app record, as key=value." }),
   flag("into-ns", "string", {
-    setting: "intoNamespace",
+    setting: "placement.intoNamespace",
     option: "intoNamespace",
     help: "Put every namespaced resource in this namespace.",
   }),
@@ -16,12 +21,12 @@ export const INPUT_FLAGS = flagSet("Deploy flags", [
   flag("allow-all-ns", "bool", { help: "With --allow-check and no --allow-ns, allow every namespace." }),
   flag("allow-cluster", "bool", { help: "With --allow-check, allow cluster-scoped resources." }),
   flag("orphan", "list", {
-    setting: "orphans",
+    setting: "selection.orphans",
     option: "orphans",
     help: "Release this resource, as KIND/NAME, from the app without deleting it.",
   }),
   flag("rollback-on-failure", "bool", {
-    setting: "rollbackOnFailure",
+    setting: "history.rollbackOnFailure",
     option: "rollbackOnFailure",
     help: "Return to the last good revision if the deploy fails. The exit code is still 1.",
   }),
@@ -31,7 +36,7 @@ export const INPUT_FLAGS = flagSet("Deploy flags", [
     help: "Write the app record's JSON to this file.",
   }),
   flag("dangerous-allow-empty-list-of-resources", "bool", {
-    setting: "allowEmpty",
+    setting: "selection.allowEmpty",
     option: "allowEmpty",
     help: "Let empty input delete all of the app's resources.",
   }),
@@ -39,70 +44,70 @@ export const INPUT_FLAGS = flagSet("Deploy flags", [
 
 export const PLANNING_FLAGS = flagSet("Planning flags", [
   flag("server-dry-run", "bool", {
-    setting: "serverDryRun",
+    setting: "planning.serverDryRun",
     option: "serverDryRun",
     help: "Have the server validate every change, and predict its result, before the first write.",
   }),
   flag("validate", "string", {
-    setting: "validate",
+    setting: "planning.validate",
     option: "validate",
     choices: ["strict", "warn", "ignore"],
     help: "What an unknown field in a manifest leads to.",
   }),
   flag("foreign-fields", "string", {
-    setting: "foreignFields",
+    setting: "planning.foreignFields",
     option: "foreignFields",
     choices: ["auto", "keep", "revert"],
     help: "Live fields that the manifest lacks. auto keeps those of controllers and reverts hand edits.",
   }),
   flag("prune-order", "string", {
-    setting: "pruneOrder",
+    setting: "deletion.pruneOrder",
     option: "pruneOrder",
     choices: ["last", "first"],
     help: "Whether resources that left the app are deleted after or before the other changes.",
   }),
   flag("label-scoping", "string", {
-    setting: "labelScoping",
+    setting: "labelling.labelScoping",
     option: "labelScoping",
     choices: ["auto", "always"],
     help: "When the app's label is added to selectors. auto never narrows a live one.",
   }),
   flag("default-label-scoping-rules", "bool", {
-    setting: "defaultLabelScopingRules",
+    setting: "labelling.defaultLabelScopingRules",
     option: "defaultLabelScopingRules",
     help: "Use the built-in rules that add the app's label to selectors.",
   }),
   flag("preflight", "list", {
-    setting: "preflight",
+    setting: "planning.preflight",
     option: "preflight",
     choices: PREFLIGHT_CHECKS,
     choiceNoun: "preflight check",
     help: "Run these checks before applying.",
   }),
   flag("existing-non-labeled-resources-check", "bool", {
-    setting: "checkUnlabeled",
+    setting: "ownership.checkUnlabeled",
     option: "checkUnlabeled",
     help: "Look for existing objects that lack the app's label.",
   }),
   flag("existing-non-labeled-resources-check-concurrency", "int", {
-    setting: "checkUnlabeledConcurrency",
+    setting: "ownership.lookUpConcurrency",
     option: "checkUnlabeledConcurrency",
     min: 1,
     help: "Such look-ups made at once.",
   }),
   flag("dangerous-override-ownership-of-existing-resources", "bool", {
-    setting: "overrideOwnership",
+    setting: "ownership.override",
     option: "overrideOwnership",
     help: "Take resources from any other app.",
   }),
   flag("dangerous-ownership-override-allowed-apps", "list", {
     alias: "ownership-override-allowed-apps",
-    setting: "overrideOwnershipOf",
+    setting: "ownership.overrideOf",
     option: "overrideOwnershipOf",
     help: "Take resources only from these apps of the same namespace.",
   }),
   flag("dangerous-disable-gk-scoping", "bool", {
-    setting: "listAllKinds",
+    setting: "planning.searchAllKinds",
     option: "searchAllKinds",
     help: "Search every kind, not only those that the app is known to use.",
   }),
@@ -115,29 +120,29 @@ export const PLANNING_FLAGS = flagSet("Planning flags", [
 
 export const ROLLOUT_FLAGS = flagSet("Rollout flags", [
   flag("wait-custom-resources", "bool", {
-    setting: "waitCustomResources",
+    setting: "wait.customResources",
     option: "waitCustomResources",
     help: "Wait for custom resources that report a Ready or Stalled condition.",
   }),
   flag("wait-fail-fast", "bool", {
-    setting: "waitFailFast",
+    setting: "wait.failFast",
     option: "waitFailFast",
     help: "Fail early when new pods crash, cannot pull their image or have a bad configuration.",
   }),
   flag("logs", "bool", {
-    setting: "logs",
+    setting: "logs.enabled",
     option: "logs",
     help: "Show the logs of pods annotated kapp.k14s.io/deploy-logs.",
   }),
-  flag("logs-all", "bool", { setting: "logsAll", option: "logsAll", help: "Show the logs of all of the app's pods." }),
+  flag("logs-all", "bool", { setting: "logs.all", option: "logsAll", help: "Show the logs of all of the app's pods." }),
   flag("app-changes-max-to-keep", "int", {
-    setting: "maxChanges",
+    setting: "history.maxChanges",
     option: "maxChanges",
     min: 0,
     help: "Length of the app's history.",
   }),
   flag("rollback-revisions", "int", {
-    setting: "rollbackRevisions",
+    setting: "history.rollbackRevisions",
     option: "rollbackRevisions",
     min: 0,
     help: "How many successful deploys are stored for rollback.",

@@ -17,7 +17,7 @@ export const DIFF_FLAGS = flagSet("Diff flags", [
   flag("diff-exit-status", "bool", { help: "With --diff-run, exit 2 for no changes and 3 for some." }),
   flag("diff-filter", "string", { help: "A JSON filter that drops changes from the plan." }),
   flag("diff-against-last-applied", "bool", {
-    setting: "diffAgainstLastApplied",
+    setting: "planning.diffAgainstLastApplied",
     option: "diffAgainstLastApplied",
     help: "Compare with the last applied copy while that is still valid.",
   }),

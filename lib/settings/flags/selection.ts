@@ -63,12 +63,12 @@ export const FILTER_FLAGS = flagSet("Filter flags", [
 
 export const DISCOVERY_FLAGS = flagSet("Discovery flags", [
   flag("dangerous-ignore-failing-api-services", "bool", {
-    setting: "ignoreFailingApiServices",
+    setting: "search.ignoreFailingApiServices",
     option: "ignoreFailingApiServices",
     help: "Carry on when an aggregated API that the app uses is down.",
   }),
   flag("dangerous-scope-to-fallback-allowed-namespaces", "bool", {
-    setting: "scopeToKnownNamespaces",
+    setting: "search.scopeToKnownNamespaces",
     option: "scopeToKnownNamespaces",
     help: "Search only the namespaces that the app is known to use.",
   }),

@@ -3,7 +3,7 @@ import { dashList, messageOf } from "../../resource/errors.ts";
 import { describe, groupKind } from "../../resource/resource.ts";
 import { isOwned } from "../../plan/identity.ts";
 import type { Change } from "../../plan/plan.ts";
-import type { DeleteSettings } from "../../plan/settings.ts";
+import type { Settings } from "../../plan/settings.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import type { App } from "../../app/app.ts";
 import { currentFootprint, withFootprint } from "../../app/footprint.ts";
@@ -21,7 +21,7 @@ import type { RecordKeeping } from "./app_plan.ts";
 const KEPT_AFTER_PARTIAL_DELETE = 200;
 const KEPT_AFTER_FAILED_DELETE = 5;
 
-type Deleting = { run: Run; apps: readonly App[]; settings: DeleteSettings };
+type Deleting = { run: Run; apps: readonly App[]; settings: Pick<Settings, "lock" | "wait" | "search"> };
 
 export function deleteRecords(cluster: Cluster, plan: DeletePlan, deleting: Deleting): RecordKeeping {
   const { run, apps } = deleting;
@@ -86,11 +86,13 @@ async function removeApp(
 ): Promise<void> {
   const seen = plan.changes.filter(({ live }) => isOwned(live)).map(({ ref }) => groupKind(ref));
   // Under the lock, no kind can have been added since the plan looked at all of them.
-  const recorded = settings.lock && app.record && usedKinds(app.record.spec);
+  const recorded = settings.lock.enabled && app.record && usedKinds(app.record.spec);
   const kinds = recorded ? [...recorded, ...seen] : undefined;
-  if (!kinds && settings.wait) await cluster.discover({ signal, refresh: true });
+  if (!kinds && settings.wait.enabled) await cluster.discover({ signal, refresh: true });
   const [found, past] = await Promise.all([
-    settings.wait ? findObjects(cluster, app, { ...settings, kinds, bodies: () => false, emit, signal }) : undefined,
+    settings.wait.enabled
+      ? findObjects(cluster, app, { search: settings.search, kinds, bodies: () => false, emit, signal })
+      : undefined,
     app.record && listPast(cluster, app.record, { signal }),
   ]);
   const handled = new Set(plan.changes.map(({ live }) => live.metadata.uid));

@@ -22,7 +22,7 @@ import type { OpenChange, RecordKeeping } from "./app_plan.ts";
 export type Deploying = Pick<DeployOptions, "onRecord"> & { run: Run; input: DiffContext; target: Target };
 
 export function deployRecords(cluster: Cluster, plan: Plan, deploying: Deploying): RecordKeeping {
-  const found = recordFor(deploying.target, plan.settings);
+  const found = recordFor(deploying.target, plan.settings.record);
   if (!found) {
     const change = { finish: () => refreshAnnotations(cluster, plan, deploying), close: () => Promise.resolve() };
     return { wanted: () => Promise.resolve([]), open: () => change };
@@ -39,7 +39,7 @@ function withChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordK
     async wanted() {
       await createHomeNamespace(cluster, plan);
       const begin = beginning(plan, timestamp(cluster.now()));
-      const edit: RecordEdit = (current) => begin(withRecordLabels(current, plan.settings.recordLabels));
+      const edit: RecordEdit = (current) => begin(withRecordLabels(current, plan.settings.record.labels));
       return [{ app, record: await relocated(cluster, found, plan), edit }];
     },
     open: (held) => openChange(cluster, plan, { ...deploying, held: held.get(app.selector)! }),
@@ -71,7 +71,7 @@ function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: 
 /** A deploy with no changes makes no change record. It takes the lock only if it must replace the last revision. */
 function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordKeeping {
   const { run, target: app, onRecord } = deploying;
-  const { recordLabels } = plan.settings;
+  const recordLabels = plan.settings.record.labels;
   const warn = (error: unknown): undefined => void run.warn(`Could not update the revision: ${messageOf(error)}`);
   let record = deploying.found;
   let outdated = false;
@@ -106,7 +106,7 @@ function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): Reco
 /** The record under the app's name, which differs from where it was found after `--prev-app`. */
 function relocated(cluster: Cluster, record: AppRecord, { app, settings }: Plan): Promise<AppRecord> {
   if (!record.object.metadata.uid) return Promise.resolve(record);
-  return moveRecord(cluster, record, { ...app, qualified: settings.qualifiedRecordNames });
+  return moveRecord(cluster, record, { ...app, qualified: settings.record.qualifiedName });
 }
 
 /** A Namespace that is to hold its own app's record is created first and unlabelled, and the plan then adopts it. */
@@ -124,7 +124,7 @@ async function createHomeNamespace(cluster: Cluster, plan: Plan): Promise<void> 
 async function refreshAnnotations(cluster: Cluster, plan: Plan, { run, input }: Deploying): Promise<void> {
   const { signal, emit } = run;
   const discovery = await cluster.discover({ signal });
-  await mapLimited(plan.refreshes, plan.settings.applyConcurrency, async ({ ref, live, manifest }) => {
+  await mapLimited(plan.refreshes, plan.settings.apply.concurrency, async ({ ref, live, manifest }) => {
     const type = discovery.find(ref.apiVersion, ref.kind);
     if (type) await recordHistory(live, manifest, { ...input, cluster, type, signal, emit });
   });

@@ -58,7 +58,7 @@ export function ownershipCheck(
 ): ApplyScope["claim"] {
   return (manifest: Resource, live: Resource) => {
     run.masker.learn(live);
-    const claimant = { ...settings, app: app.ref, label: app.label!, signal: run.signal };
+    const claimant = { ownership: settings.ownership, app: app.ref, label: app.label!, signal: run.signal };
     return checkOwnership(cluster, [{ manifest, live }], claimant);
   };
 }
@@ -82,7 +82,7 @@ async function applyScope(plan: AppPlan, { run, held, change: open, approved }: 
     signal,
     approved,
     emit: run.emit,
-    judge: await createJudge({ ...settings, config, ytt, resources, warn: run.warn }),
+    judge: await createJudge({ config, ytt, search: settings.search, resources, warn: run.warn }),
     claim: ownershipCheck(plan, run),
     makeRoom: open.makeRoom,
     beforeWrite: async (change) => {
@@ -91,7 +91,7 @@ async function applyScope(plan: AppPlan, { run, held, change: open, approved }: 
     },
     // Other apps may have moved in since the plan was checked, with kinds that did not exist then.
     beforeDestroy: async (change) => {
-      if (!cascades(change) || settings.allowCascade) return;
+      if (!cascades(change) || settings.deletion.allowCascade) return;
       await guardsView.discover({ signal, refresh: true });
       const scope = { apps, deletingApps: plan.deletesApps, changes, allow: false, emit: () => {}, signal };
       await checkCascades(guardsView, [change.ref], scope);

@@ -27,8 +27,8 @@ export async function holdRecords(
     const { app, record, edit, withoutLock } = want;
     const already = held.get(app.selector);
     if (already) return await already.update((current) => editUnlessOvertaken(current, want));
-    const terms = { edit, timeout: settings.lockTimeout, takeLock: settings.takeLock, emit, signal };
-    const locks = settings.lock && !withoutLock;
+    const terms = { edit, timeout: settings.lock.timeout, takeLock: settings.lock.take, emit, signal };
+    const locks = settings.lock.enabled && !withoutLock;
     const mine = await HeldRecord.take(cluster, record, { ...terms, holder: locks ? holder : undefined });
     held.set(app.selector, mine);
     taken.set(mine, record);

@@ -17,10 +17,13 @@ export async function review(plan: AppPlan, { run, applies }: { run: Run; applie
   plan.remarks.forEach(emit);
 
   const changes = changesOf(plan);
-  checkAllowed(plan.manifests, { ...settings, namespace: settings.namespace ?? apps[0].ref.namespace });
+  const { placement } = settings;
+  checkAllowed(plan.manifests, { ...placement, namespace: placement.namespace ?? apps[0].ref.namespace });
   checkStrategies(changes);
-  if (refused.length > 0 && (settings.exitEarlyOnApplyError || !applies)) {
-    throw validationError(refused, { prunesPending: settings.pruneOrder === "last" && changes.some(destroys) });
+  if (refused.length > 0 && (settings.apply.exitEarly || !applies)) {
+    throw validationError(refused, {
+      prunesPending: settings.deletion.pruneOrder === "last" && changes.some(destroys),
+    });
   }
   for (const item of refused) run.warn(`Going ahead although ${describeRefusal(item)}`);
 
@@ -29,12 +32,12 @@ export async function review(plan: AppPlan, { run, applies }: { run: Run; applie
     apps,
     deletingApps: plan.deletesApps,
     changes,
-    allow: settings.allowCascade,
+    allow: settings.deletion.allowCascade,
     emit,
     signal,
   });
 
-  const checks = settings.preflight;
+  const checks = settings.planning.preflight;
   if (!applies || changes.length === 0 || (checks ?? config.preflightRules).length === 0) return;
   const { runPreflight } = await import("../../planner/preflight.ts");
   await runPreflight(cluster, changes, { checks, config, signal });

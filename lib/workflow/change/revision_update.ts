@@ -18,9 +18,9 @@ export async function revisionUpdate(
   plan: Plan,
   { record, signal }: CallOptions & { record: AppRecord },
 ): Promise<(() => Promise<void>) | undefined> {
-  const { rollbackRevisions, changeFilter, labelScoping, defaultLabelScopingRules } = plan.settings;
+  const { history, selection, labelling } = plan.settings;
   const { lastChange, lastChangeName = "" } = record.spec;
-  if (rollbackRevisions === 0 || changeFilter || !lastChange.successful) return undefined;
+  if (history.rollbackRevisions === 0 || selection.changeFilter || !lastChange.successful) return undefined;
   const stored = (await listRevisions(cluster, record, { signal })).get(lastChangeName);
   if (!stored?.whole) return undefined;
   const old = await loadRevision(cluster, stored, { signal });
@@ -29,7 +29,7 @@ export async function revisionUpdate(
   const next: Revision = {
     manifests: [...others, ...plan.manifests],
     userConfigs: plan.partial && plan.userConfigs.length === 0 ? old.userConfigs : plan.userConfigs,
-    labelling: { labelScoping, defaultLabelScopingRules },
+    labelling,
   };
   if (equal(substanceOf(old), substanceOf(next))) return undefined;
   return async () => {

@@ -52,7 +52,7 @@ export async function plan(connection: Connection, options: PlanOptions): Promis
 export function apply(connection: Connection, plan: Plan, options: ApplyOptions = {}): AsyncIterable<AppEvent> {
   const { cluster, env } = sessionOf(connection);
   const { signal, holder, ...overrides } = checkApply(options);
-  const request = { plan: wholePlan(plan), env, holder, settings: flagsFor(overrides, APPLY_SETS).settings() };
+  const request = { plan: wholePlan(plan), env, holder, settings: flagsFor(overrides, APPLY_SETS).overrides() };
   return eventStream((call) => reporting(call, (hooks) => applyPlan(cluster, { ...request, ...hooks }).then(orThrow)), {
     signal,
   });

@@ -1,5 +1,6 @@
 // The library's calls that only read.
 import { InputError } from "../../resource/errors.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../../plan/settings.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import { DISCOVERY_FLAGS } from "../../settings/flags/selection.ts";
 import { listApps as listRecordedApps } from "../apps.ts";
@@ -22,7 +23,7 @@ async function read<T, Options extends AppOptions>(
 ): Promise<T> {
   const session = sessionOf(connection);
   const given = check(options);
-  const search = flagsFor(given, [DISCOVERY_FLAGS]).settings();
+  const { search } = withOverrides(DEFAULT_SETTINGS, flagsFor(given, [DISCOVERY_FLAGS]).overrides());
   const request = { app: appRef(session, given), env: session.env, search };
   return (await reporting(given, (hooks) => workflow(session.cluster, { ...request, ...hooks }, given))).result;
 }

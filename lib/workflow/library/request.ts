@@ -1,7 +1,7 @@
 // Turns the library's options into what the workflows take.
 import { InputError } from "../../resource/errors.ts";
 import type { Manifest } from "../../resource/manifest.ts";
-import type { DeploySettings } from "../../plan/settings.ts";
+import type { Overrides } from "../../plan/settings.ts";
 import { loadManifests } from "../../manifest/load.ts";
 import { manifestsFromObjects, parseManifests } from "../../manifest/parse.ts";
 import { unlessAborted } from "../../kube/abort.ts";
@@ -29,15 +29,15 @@ export function runRequest(
   { env }: Session,
   call: Call,
   sets: readonly FlagSet[],
-): RunRequest & { settings: Partial<DeploySettings> } {
+): RunRequest & { settings: Overrides } {
   const { namespaces = [], allNamespaces = false, cluster = false } = call.allowOnly ?? {};
-  const settings = {
-    ...flagsFor(call, sets).settings(),
-    filter: call.filter && resourceFilter(call.filter),
-    changeFilter: call.changeFilter && changeFilter(call.changeFilter),
-    recordLabels: call.labels,
-    mapNamespaces: call.mapNamespaces,
-    allow: call.allowOnly && { namespaces: [...namespaces], allNamespaces, cluster },
+  const settings: Overrides = {
+    ...flagsFor(call, sets).overrides(),
+    "selection.filter": call.filter && resourceFilter(call.filter),
+    "selection.changeFilter": call.changeFilter && changeFilter(call.changeFilter),
+    "record.labels": call.labels,
+    "placement.mapNamespaces": call.mapNamespaces,
+    "placement.allow": call.allowOnly && { namespaces: [...namespaces], allNamespaces, cluster },
   };
   return { ...call.hooks, env, settings, preview: call.preview, holder: call.holder, view: { diffs: call.diffs } };
 }

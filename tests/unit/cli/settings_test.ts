@@ -4,29 +4,30 @@ import { parseCommandLine } from "../../../lib/cli/command_line.ts";
 import { commandLineLayer, Flags, variableLayer } from "../../../lib/settings/resolve.ts";
 import { lockHolder } from "../../../lib/cli/holder.ts";
 import { inputSettings, planningSettings } from "../../../lib/cli/settings.ts";
-import { COMPAT_SETTINGS, DELETE_DEFAULTS, DEPLOY_DEFAULTS } from "../../../lib/plan/settings.ts";
+import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, DELETE_DEFAULTS } from "../../../lib/plan/settings.ts";
 
 function flagsFor(line, env = {}) {
   const { command, given } = parseCommandLine(line.split(" "));
   return new Flags(flagsOf(command), [commandLineLayer(given), variableLayer(env)]);
 }
 
+/** What the flags change, less what is `undefined`. */
 function settingsFor(line, env = {}) {
   const flags = flagsFor(line, env);
-  const settings = {
-    ...DEPLOY_DEFAULTS,
-    ...planningSettings(flags, { cluster: { namespace: "home" }, env }),
-    ...inputSettings(flags),
-  };
+  const settings = { ...planningSettings(flags, { cluster: { namespace: "home" }, env }), ...inputSettings(flags) };
   return JSON.parse(JSON.stringify(settings));
 }
 
-const DEFAULTS = { ...DEPLOY_DEFAULTS, namespace: "home" };
+const DEFAULTS = { "placement.namespace": "home", "record.labels": {}, "record.qualifiedName": false };
 
-Deno.test("without flags, every setting of the engine has its default", () => {
+Deno.test("without flags, every setting of the engine has the default that help shows", () => {
   assert.deepEqual(settingsFor("deploy"), DEFAULTS);
-  const deleting = { ...DELETE_DEFAULTS, ...flagsFor("delete").settings() };
-  assert.deepEqual(deleting, DELETE_DEFAULTS);
+  for (const [command, defaults] of [["deploy", DEFAULT_SETTINGS], ["delete", DELETE_DEFAULTS]]) {
+    assert.deepEqual(flagsFor(command).overrides(), {});
+    for (const flag of flagsFor(command).declared.filter(({ setting }) => setting)) {
+      assert.deepEqual(flag.default, byPath(defaults)[flag.setting] ?? (flag.type === "list" ? [] : ""), flag.name);
+    }
+  }
 });
 
 Deno.test("--compat changes only defaults", () => {
@@ -34,7 +35,7 @@ Deno.test("--compat changes only defaults", () => {
   assert.deepEqual(settingsFor("deploy --compat=false", { KAPP_COMPAT: "1" }), DEFAULTS);
   assert.deepEqual(
     settingsFor("deploy --lock", { KAPP_COMPAT: "1", KAPP_VALIDATE: "strict" }),
-    { ...DEFAULTS, ...COMPAT_SETTINGS, lock: true, validate: "strict" },
+    { ...DEFAULTS, ...COMPAT_SETTINGS, "lock.enabled": true, "planning.validate": "strict" },
   );
 });
 
@@ -48,13 +49,17 @@ Deno.test("the switches one by one equal --compat", () => {
 const cases = [
   ["--allow-ns a", {}],
   ["--allow-check --allow-ns a,b --allow-cluster", {
-    allow: { namespaces: ["a", "b"], allNamespaces: false, cluster: true },
+    "placement.allow": { namespaces: ["a", "b"], allNamespaces: false, cluster: true },
   }],
-  ["--labels a=1,b=", { recordLabels: { a: "1", b: "" } }],
-  ["--map-ns a=b --into-ns c -n d", { mapNamespaces: { a: "b" }, intoNamespace: "c", namespace: "d" }],
-  ["--preflight=", { preflight: [] }],
-  ["--lock-timeout 2s --dangerous-take-lock", { lockTimeout: 2000, takeLock: true }],
-  ["--orphan Secret/a --rollback-on-failure", { orphans: ["Secret/a"], rollbackOnFailure: true }],
+  ["--labels a=1,b=", { "record.labels": { a: "1", b: "" } }],
+  ["--map-ns a=b --into-ns c -n d", {
+    "placement.mapNamespaces": { a: "b" },
+    "placement.intoNamespace": "c",
+    "placement.namespace": "d",
+  }],
+  ["--preflight=", { "planning.preflight": [] }],
+  ["--lock-timeout 2s --dangerous-take-lock", { "lock.timeout": 2000, "lock.take": true }],
+  ["--orphan Secret/a --rollback-on-failure", { "selection.orphans": ["Secret/a"], "history.rollbackOnFailure": true }],
 ];
 for (const [flags, changed] of cases) {
   Deno.test(`deploy ${flags} reaches the engine`, () => {

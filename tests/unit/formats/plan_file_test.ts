@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { plansFromJson, plansToJson } from "../../../lib/formats/plan.ts";
 import { decodePlans, encodePlans, onlyPlan } from "../../../lib/formats/plan_file.ts";
+import { withOverrides } from "../../../lib/plan/settings.ts";
 import { parseChangeFilter } from "../../../lib/resource/change_filter.ts";
 import { buildFilter } from "../../../lib/resource/filter.ts";
 import { fixturePath } from "../../support/paths.ts";
@@ -31,18 +32,17 @@ Deno.test("a plan file of format 2 always opens, with all its apps and phases", 
 Deno.test("a plan's settings keep filters, huge numbers and keys that objects inherit", async () => {
   const [plan] = await decodePlans(FORMAT_1);
   const odd = JSON.parse('{"__proto__":"a","constructor":"b"}');
-  const settings = {
-    ...plan.settings,
-    maxChanges: 2 ** 63,
-    recordLabels: odd,
-    mapNamespaces: odd,
-    filter: buildFilter({
+  const settings = withOverrides(plan.settings, {
+    "history.maxChanges": 2 ** 63,
+    "record.labels": odd,
+    "placement.mapNamespaces": odd,
+    "selection.filter": buildFilter({
       labels: ["a in (b),!c"],
       age: "5m+",
       json: '{"or":[{"not":{"resource":{"createdAtAfterTime":"2024-01-31T12:00:00Z"}}},{}]}',
     }),
-    changeFilter: parseChangeFilter('{"ops":["add"],"newResource":{"names":["a"]},"existingResource":{}}'),
-  };
+    "selection.changeFilter": parseChangeFilter('{"ops":["add"],"newResource":{"names":["a"]},"existingResource":{}}'),
+  });
   assert.deepEqual(plansFromJson(plansToJson([{ ...plan, settings }]), 2)[0].settings, settings);
 });
 

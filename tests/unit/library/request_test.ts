@@ -5,15 +5,18 @@ import { passesFilter } from "../../../lib/resource/filter.ts";
 import { DEPLOY_SETS } from "../../../lib/settings/commands/changing.ts";
 import { runRequest } from "../../../lib/workflow/library/request.ts";
 
-/** As a saved plan would hold them. */
+/** Less those that are `undefined`. */
 function settingsFor(options) {
   return JSON.parse(JSON.stringify(runRequest({ env: {} }, { ...options, hooks: {} }, DEPLOY_SETS).settings));
 }
 
 Deno.test("the library's options move only their own settings, and compat only those left alone", () => {
   assert.deepEqual(settingsFor({}), {});
-  assert.deepEqual(settingsFor({ searchAllKinds: true, waitTimeout: 7 }), { listAllKinds: true, waitTimeout: 7 });
-  assert.deepEqual(settingsFor({ compat: true, lock: true }), { ...COMPAT_SETTINGS, lock: true });
+  assert.deepEqual(settingsFor({ searchAllKinds: true, waitTimeout: 7 }), {
+    "planning.searchAllKinds": true,
+    "wait.timeout": 7,
+  });
+  assert.deepEqual(settingsFor({ compat: true, lock: true }), { ...COMPAT_SETTINGS, "lock.enabled": true });
 });
 
 const now = Date.parse("2030-01-01T01:00:00Z");
@@ -34,7 +37,7 @@ for (
   ]
 ) {
   Deno.test(`the library's filter ${JSON.stringify(filter)}`, () => {
-    const passing = objects.filter((each) => passesFilter(settingsFor({ filter }).filter, each, { now }));
+    const passing = objects.filter((each) => passesFilter(settingsFor({ filter })["selection.filter"], each, { now }));
     assert.deepEqual(passing.map(({ metadata }) => metadata.name), expected);
   });
 }
@@ -43,7 +46,7 @@ Deno.test("the library's changeFilter reads operations and each side of a change
   const [pod, , secret] = objects;
   const changes = [{ op: "add", newResource: secret }, { op: "delete", existingResource: pod }];
   const passing = (changeFilter) =>
-    changes.filter((change) => passesChangeFilter(settingsFor({ changeFilter }).changeFilter, change));
+    changes.filter((change) => passesChangeFilter(settingsFor({ changeFilter })["selection.changeFilter"], change));
   assert.deepEqual(passing({ ops: ["create"] }), [changes[0]]);
   assert.deepEqual(passing({ before: { kinds: ["%"] } }), [changes[1]]);
   assert.deepEqual(passing({ not: { after: { kinds: ["Secret"] } } }), [changes[1]]);

@@ -15,14 +15,13 @@ import {
 } from "../../support/manifests.ts";
 import { placed } from "./changes.ts";
 
-function label(objects, { value = "ours", live = [], ...options } = {}) {
+function label(objects, { value = "ours", live = [], otherWorkloads, ...labelling } = {}) {
   return labelAll(objects.map(placed), {
     config: mergeConfigs([]),
     label: { key: APP_LABEL, value },
-    labelScoping: "auto",
-    defaultLabelScopingRules: true,
+    labelling: { labelScoping: "auto", defaultLabelScopingRules: true, ...labelling },
     liveOf: (resource) => live.map(placed).find((object) => keyOf(object) === keyOf(resource)),
-    ...options,
+    otherWorkloads,
   });
 }
 
