@@ -46,6 +46,13 @@ Deno.test("the switches one by one equal --compat", () => {
   assert.deepEqual(settingsFor(`deploy ${switches}`), settingsFor("deploy --compat"));
 });
 
+Deno.test("--compat skips the ejson files of a directory, unless their own flag says otherwise", () => {
+  for (const command of ["deploy", "plan", "app-group deploy", "tools diff"]) {
+    const reads = (flags) => flagsFor(command + flags).get("ejson-in-directories");
+    assert.deepEqual(["", " --compat", " --compat --ejson-in-directories"].map(reads), [true, false, true]);
+  }
+});
+
 const cases = [
   ["--allow-ns a", {}],
   ["--allow-check --allow-ns a,b --allow-cluster", {
