@@ -53,12 +53,12 @@
  *
  * @module
  */
-export { connect } from "./workflow/library/connection.ts";
-export { deleteApp, deploy, rollback } from "./workflow/library/changing.ts";
-export { apply, loadPlan, plan, savePlan } from "./workflow/library/plans.ts";
-export { drift, history, inspect, listApps, status } from "./workflow/library/reading.ts";
+export { connect } from "./library/connection.ts";
+export { deleteApp, deploy, rollback } from "./library/changing.ts";
+export { apply, loadPlan, plan, savePlan } from "./library/plans.ts";
+export { drift, history, inspect, listApps, status } from "./library/reading.ts";
 
-export { InputError, KappError } from "./resource/errors.ts";
+export { InputError, KappError } from "./base/errors.ts";
 export { ApiError, ConnectionError } from "./kube/errors.ts";
 export { AppNotFoundError, LockError, OwnershipError, StalePlanError } from "./app/errors.ts";
 export { ValidationError } from "./planner/errors.ts";
@@ -85,7 +85,7 @@ export type {
   RolloutOptions,
   RunOptions,
   SearchOptions,
-} from "./workflow/library/options.ts";
+} from "./library/options.ts";
 export type {
   AppEvent,
   AppResource,
@@ -96,10 +96,10 @@ export type {
   Operation,
   Outcome,
   Plan,
-} from "./workflow/library/results.ts";
+} from "./library/results.ts";
 export type { ResourceRef } from "./resource/resource.ts";
 export type { Cause, Readiness } from "./readiness/readiness.ts";
-export type { AppRef } from "./plan/events.ts";
-export type { KubeConfigLike } from "./kube/client_node.ts";
+export type { AppRef } from "./model/events.ts";
+export type { KubeConfigLike } from "./kube/config/client_node.ts";
 export type { StatusCause } from "./kube/errors.ts";
 export type { AppStatus, AppSummary, ChangeInfo, Health, HistoryEntry } from "./workflow/types.ts";

@@ -5,11 +5,11 @@ const LIB = resolve(import.meta.dirname!, "..", "lib");
 
 /** A layer imports only from itself and from those before it. */
 const LAYERS = [
-  ...["base", "yaml", "resource", "rules"],
-  ...["diff", "readiness", "plan", "formats"],
-  ...["kube", "manifest", "settings"],
-  ...["app", "planner", "apply", "workflow", "mod.ts"],
-  ...["render", "web", "cli"],
+  ...["base", "yaml", "resource", "rules", "diff", "readiness"],
+  ...["masking", "model", "prepare", "ordering", "review", "formats"],
+  ...["kube", "sources", "settings"],
+  ...["app", "planner", "apply", "workflow"],
+  ...["library", "mod.ts", "render", "web", "cli"],
 ];
 
 const PURE_LAYERS = LAYERS.slice(LAYERS.indexOf("yaml"), LAYERS.indexOf("kube"));

@@ -1,8 +1,8 @@
-import { inContext, InputError } from "../resource/errors.ts";
+import { inContext, InputError } from "../base/errors.ts";
 import { LABEL } from "../resource/names.ts";
 import { formatSelector, parseSelector, singleEquality } from "../resource/selector.ts";
-import type { AppRef } from "../plan/events.ts";
-import type { AppLabel } from "../plan/plan.ts";
+import type { AppRef } from "../model/events.ts";
+import type { AppLabel } from "../model/plan.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";

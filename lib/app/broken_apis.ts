@@ -1,8 +1,8 @@
-import { pause } from "../resource/concurrency.ts";
-import { KappError } from "../resource/errors.ts";
+import { pause } from "../base/concurrency.ts";
+import { KappError } from "../base/errors.ts";
 import { mapsField } from "../resource/fields.ts";
-import type { Emit } from "../plan/events.ts";
-import { apiServiceName } from "../kube/aggregation.ts";
+import type { Emit } from "../model/events.ts";
+import { apiServiceName } from "../kube/api/aggregation.ts";
 import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
 import { API_SERVICE } from "../kube/known_types.ts";
 

@@ -1,19 +1,19 @@
 // What else the deletion of a Namespace or a CustomResourceDefinition would take with it.
-import { listSome, sortedUnique } from "../resource/collections.ts";
-import { dashList, KappError, messageOf } from "../resource/errors.ts";
+import { listSome, sortedUnique } from "../base/collections.ts";
+import { dashList, KappError, messageOf } from "../base/errors.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { LABEL, OURS } from "../resource/names.ts";
 import { describe, groupKind, groupOf, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
-import type { Emit } from "../plan/events.ts";
-import { isOwned } from "../plan/identity.ts";
-import { KIND } from "../plan/kinds.ts";
-import { type Change, destroys } from "../plan/plan.ts";
-import { isBuiltIn } from "../kube/aggregation.ts";
+import type { Emit } from "../model/events.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { KIND } from "../model/kinds.ts";
+import { type Change, destroys } from "../model/plan.ts";
+import { isBuiltIn } from "../kube/api/aggregation.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { CONFIG_MAP, CUSTOM_RESOURCE_DEFINITION } from "../kube/known_types.ts";
-import { StatusForListError } from "../kube/list.ts";
+import { StatusForListError } from "../kube/api/list.ts";
 import { type App, appsByLabel, describeApp } from "./app.ts";
 import { OwnershipError } from "./errors.ts";
 import { describeListing, isAboutKind, isNoSuchList, wasRemoved } from "./failed_list.ts";

@@ -1,4 +1,4 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 
 export class AppNotFoundError extends KappError {
   override name = "AppNotFoundError";

@@ -1,12 +1,12 @@
 // What to make of a list that failed, when it is one of many that a search sends.
-import { pause } from "../resource/concurrency.ts";
-import { messageOf } from "../resource/errors.ts";
+import { pause } from "../base/concurrency.ts";
+import { messageOf } from "../base/errors.ts";
 import { groupKind } from "../resource/resource.ts";
-import { isBuiltIn } from "../kube/aggregation.ts";
+import { isBuiltIn } from "../kube/api/aggregation.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import { UnansweredError } from "../kube/requester.ts";
-import { OddAnswerError } from "../kube/status.ts";
+import { UnansweredError } from "../kube/transport/requester.ts";
+import { OddAnswerError } from "../kube/transport/status.ts";
 
 /** The pauses before each look at discovery, which lags a moment behind the removal of a kind. */
 const REMOVAL_PATIENCE = [0, 250, 750];

@@ -1,7 +1,7 @@
-import { sortedUnique } from "../resource/collections.ts";
+import { sortedUnique } from "../base/collections.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation } from "../resource/resource.ts";
-import { CLUSTER_SCOPE } from "../plan/placement.ts";
+import { CLUSTER_SCOPE } from "../prepare/placement.ts";
 import { type DatedFootprint, decodeFootprint, encodeFootprint, type Footprint } from "../formats/annotations.ts";
 import { type AppRecord, withRecordAnnotation } from "./record.ts";
 

@@ -1,5 +1,5 @@
-import { inBackground, withDeadline } from "../resource/concurrency.ts";
-import { inContext } from "../resource/errors.ts";
+import { inBackground, withDeadline } from "../base/concurrency.ts";
+import { inContext } from "../base/errors.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";

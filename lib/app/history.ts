@@ -1,6 +1,6 @@
 // Change records: one ConfigMap for each deploy of an app.
-import { mapLimited } from "../resource/concurrency.ts";
-import { inContext } from "../resource/errors.ts";
+import { mapLimited } from "../base/concurrency.ts";
+import { inContext } from "../base/errors.ts";
 import { textField } from "../resource/fields.ts";
 import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { hasAnnotation, type Resource } from "../resource/resource.ts";

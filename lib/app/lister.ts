@@ -1,14 +1,14 @@
-import { cached } from "../resource/collections.ts";
-import { inBackground } from "../resource/concurrency.ts";
-import { inContext, messageOf } from "../resource/errors.ts";
+import { cached } from "../base/collections.ts";
+import { inBackground } from "../base/concurrency.ts";
+import { inContext, messageOf } from "../base/errors.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
-import type { Emit } from "../plan/events.ts";
-import type { Settings } from "../plan/settings.ts";
-import { isBuiltIn } from "../kube/aggregation.ts";
+import type { Emit } from "../model/events.ts";
+import type { Settings } from "../model/settings.ts";
+import { isBuiltIn } from "../kube/api/aggregation.ts";
 import type { CallOptions, Cluster, Listing, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import { UnansweredError } from "../kube/requester.ts";
+import { UnansweredError } from "../kube/transport/requester.ts";
 import type { App } from "./app.ts";
 import { unavailableError, warnUnavailable } from "./broken_apis.ts";
 import {
@@ -19,8 +19,8 @@ import {
   storesNothing,
   wasRemoved,
 } from "./failed_list.ts";
-import type { Reach } from "./reach.ts";
-import { onlyStragglersLeft } from "./stragglers.ts";
+import type { Reach } from "./namespace_access.ts";
+import { onlySlowListsLeft } from "./slow_lists.ts";
 
 /** Lists that were asked for ahead of need, by all that identifies them. */
 export type ListMemo = Map<string, Promise<Listing | undefined>>;
@@ -67,7 +67,7 @@ export class Lister {
     const pending = { all: fresh.length, needed: fresh.filter((type) => !this.#isDispensable(type)).length };
     const over = new AbortController();
     const giveUp = () => impatience.abort(new UnansweredError("it gave no list in time, although other kinds did"));
-    inBackground(onlyStragglersLeft(this.cluster, pending, over.signal).then(giveUp));
+    inBackground(onlySlowListsLeft(this.cluster, pending, over.signal).then(giveUp));
     const lists = await Promise.all(
       fresh.map((type) =>
         this.#list(type).catch((error) => this.#excuse(type, error)).finally(() => {

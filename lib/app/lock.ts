@@ -1,9 +1,9 @@
 // One run at a time per app, by an expiring annotation on its record. A minimal Role cannot make Leases.
-import { pause } from "../resource/concurrency.ts";
-import { formatDuration } from "../resource/duration.ts";
+import { pause } from "../base/concurrency.ts";
+import { formatDuration } from "../base/duration.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation } from "../resource/resource.ts";
-import type { Emit } from "../plan/events.ts";
+import type { Emit } from "../model/events.ts";
 import { decodeLock, encodeLock, type Lock } from "../formats/annotations.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { describeApp, findRecord } from "./app.ts";

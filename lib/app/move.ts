@@ -1,6 +1,6 @@
-import { inContext } from "../resource/errors.ts";
+import { inContext } from "../base/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
-import type { AppRef } from "../plan/events.ts";
+import type { AppRef } from "../model/events.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";
 import { describeApp } from "./app.ts";

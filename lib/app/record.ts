@@ -1,12 +1,12 @@
 // The app record and change records as Carvel kapp stores them.
-import { isObject, type Json, type JsonObject } from "../yaml/json.ts";
-import { uniqueBy } from "../resource/collections.ts";
-import { KappError, messageOf } from "../resource/errors.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { uniqueBy } from "../base/collections.ts";
+import { KappError, messageOf } from "../base/errors.ts";
 import { textField } from "../resource/fields.ts";
 import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { groupOf, type Resource } from "../resource/resource.ts";
-import type { AppRef } from "../plan/events.ts";
-import type { Kind, RecordStamp } from "../plan/plan.ts";
+import type { AppRef } from "../model/events.ts";
+import type { Kind, RecordStamp } from "../model/plan.ts";
 
 export const QUALIFIED_SUFFIX = ".apps.k14s.io";
 

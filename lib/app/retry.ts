@@ -1,4 +1,4 @@
-import { pause } from "../resource/concurrency.ts";
+import { pause } from "../base/concurrency.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
 
 const MOST_CONFLICTS = 100;

@@ -1,8 +1,8 @@
 // Revisions: the whole app as of one successful change, in gzipped Secrets that the change record owns.
 // The Secrets are immutable, so replacing a revision writes a new generation of them. The highest whole one counts.
 import { Buffer } from "node:buffer";
-import { append } from "../resource/collections.ts";
-import { inContext, KappError } from "../resource/errors.ts";
+import { append } from "../base/collections.ts";
+import { inContext, KappError } from "../base/errors.ts";
 import { textField } from "../resource/fields.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation, refOf, type Resource } from "../resource/resource.ts";

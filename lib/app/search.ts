@@ -1,15 +1,15 @@
 // Finds the objects that carry an app's label.
-import { listSome, sortedUnique, uniqueBy } from "../resource/collections.ts";
-import { inBackground } from "../resource/concurrency.ts";
+import { listSome, sortedUnique, uniqueBy } from "../base/collections.ts";
+import { inBackground } from "../base/concurrency.ts";
 import { groupKind, groupOf, keyOf, type Resource, type ResourceRef } from "../resource/resource.ts";
-import type { Emit } from "../plan/events.ts";
-import { appliedVersion } from "../plan/identity.ts";
+import type { Emit } from "../model/events.ts";
+import { appliedVersion } from "../prepare/identity.ts";
 import type { Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
 import type { App } from "./app.ts";
 import { discoverFor } from "./broken_apis.ts";
 import { currentFootprint, knownNamespaces } from "./footprint.ts";
 import { Lister, type ListerOptions, type ListMemo, type Searched } from "./lister.ts";
-import { furtherReach, isConfined, type Reach } from "./reach.ts";
+import { furtherReach, isConfined, type Reach } from "./namespace_access.ts";
 import { usedKinds, usedVersions } from "./record.ts";
 
 /** Kinds that are numerous and never part of an app unless its manifests say so. */

@@ -1,10 +1,10 @@
 // The retry loop around one change.
-import { pause } from "../resource/concurrency.ts";
-import { formatDuration } from "../resource/duration.ts";
-import { messageOf } from "../resource/errors.ts";
+import { pause } from "../base/concurrency.ts";
+import { formatDuration } from "../base/duration.ts";
+import { messageOf } from "../base/errors.ts";
 import { OURS } from "../resource/names.ts";
 import { hasAnnotation, type Resource } from "../resource/resource.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Change } from "../model/plan.ts";
 import type { ResourceType } from "../kube/cluster.ts";
 import { ApplyError } from "./errors.ts";
 import type { ApplyScope } from "./scope.ts";

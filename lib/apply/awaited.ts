@@ -5,8 +5,8 @@ import { annotation, describe, groupKind, keyOf, type Resource, withMetadata } f
 import { builtInReadiness } from "../readiness/built_in.ts";
 import type { Judge, VerdictOptions } from "../readiness/judge.ts";
 import type { Readiness } from "../readiness/readiness.ts";
-import { KIND } from "../plan/kinds.ts";
-import type { Change } from "../plan/plan.ts";
+import { KIND } from "../model/kinds.ts";
+import type { Change } from "../model/plan.ts";
 import type { ResourceType } from "../kube/cluster.ts";
 import { isOlder, type LiveSet } from "./live_set.ts";
 import type { Stuck } from "./stuck_pods.ts";

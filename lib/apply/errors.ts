@@ -1,4 +1,4 @@
-import { bracketList, KappError } from "../resource/errors.ts";
+import { bracketList, KappError } from "../base/errors.ts";
 import { describe, type ResourceRef } from "../resource/resource.ts";
 import { isApiError } from "../kube/errors.ts";
 

@@ -1,16 +1,16 @@
 // Runs a set of changes. Each starts the moment that its own dependencies are ready.
-import { limiter } from "../resource/concurrency.ts";
-import { inContext, KappError } from "../resource/errors.ts";
+import { limiter } from "../base/concurrency.ts";
+import { inContext, KappError } from "../base/errors.ts";
 import { describe, groupKind } from "../resource/resource.ts";
 import type { Readiness } from "../readiness/readiness.ts";
-import { type Change, type ChangeSet, destroys } from "../plan/plan.ts";
+import { type Change, type ChangeSet, destroys } from "../model/plan.ts";
 import { PRUNE_HINT } from "../planner/errors.ts";
 import { untilDone, type WriteScope, type Written } from "./attempts.ts";
 import { type Awaited, RUNS_TO_COMPLETION } from "./awaited.ts";
 import { ApplyError, together } from "./errors.ts";
 import { remove } from "./removal.ts";
 import { restore } from "./restore.ts";
-import { revisit } from "./revisit.ts";
+import { replan } from "./replan.ts";
 import type { ApplyScope } from "./scope.ts";
 import { Upsert } from "./upsert.ts";
 import { failureError, timeoutError } from "./wait_errors.ts";
@@ -145,17 +145,17 @@ class Execution {
       (!RUNS_TO_COMPLETION.includes(groupKind(change.ref)) || Boolean(change.live?.metadata.deletionTimestamp));
     for (let recreations = 0;; recreations++) {
       this.#stop.signal.throwIfAborted();
-      if (!object || change.wait === "noop") return this.#settle(node, { state: "ready" });
+      if (!object || change.wait === "noop") return this.#endWait(node, { state: "ready" });
       const ending = await this.#waiter.wait(change, object, onUnblock);
       if (ending.vanished && change.manifest && recreates && recreations < MOST_RECREATIONS) {
-        const { change: again } = await revisit(change, undefined, this.#scope);
+        const { change: again } = await replan(change, undefined, this.#scope);
         this.#scope.onReplanned(again);
         object = await this.#write(again, node);
         continue;
       }
-      this.#settle(node, ending.readiness);
+      this.#endWait(node, ending.readiness);
       if (ending.readiness.state === "ready") return;
-      const podSelector = this.#waiter.surroundings.podSelector(change.selector);
+      const podSelector = this.#waiter.watches.podSelector(change.selector);
       if (this.#stop.signal.aborted) return;
       return this.#fail(
         failureError({ change, ...ending }, { ...this.#scope, podSelector }),
@@ -193,7 +193,7 @@ class Execution {
     this.#scope.emit({ type: "applied", node, ref, op, ...result });
   }
 
-  #settle(node: number, readiness: Readiness): void {
+  #endWait(node: number, readiness: Readiness): void {
     const { ref, wait } = this.#work.changes[node];
     this.#scope.emit({ type: "observed", node, ref, wait, readiness, children: [], causes: [] });
     if (readiness.state === "ready") this.#release(node);
@@ -201,7 +201,7 @@ class Execution {
 
   #timeOut(pending: Awaited[]): void {
     this.#scope.emit({ type: "timed-out" });
-    const podSelector = this.#waiter.surroundings.podSelector(pending[0].change.selector);
+    const podSelector = this.#waiter.watches.podSelector(pending[0].change.selector);
     this.#fail(timeoutError(pending, { ...this.#scope, podSelector }), true);
   }
 

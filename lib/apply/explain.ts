@@ -1,13 +1,13 @@
 // Gathers the evidence for why objects are not ready: their pods, warning events and the logs of what crashed.
 import type { Event, Pod } from "../resource/api_types.ts";
-import { append, cached, sortedUnique } from "../resource/collections.ts";
-import { limiter } from "../resource/concurrency.ts";
+import { append, cached, sortedUnique } from "../base/collections.ts";
+import { limiter } from "../base/concurrency.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { groupKind, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { causesOf, describeCause } from "../readiness/causes.ts";
 import type { Cause } from "../readiness/readiness.ts";
 import { conditionOf } from "../readiness/status.ts";
-import { KIND } from "../plan/kinds.ts";
+import { KIND } from "../model/kinds.ts";
 import type { CallOptions, Cluster, Query, ResourceType } from "../kube/cluster.ts";
 import { EVENT, POD } from "../kube/known_types.ts";
 import { associationValue } from "../planner/associated.ts";

@@ -1,10 +1,10 @@
 // Whether a write that the server did not take is worth repeating.
 import { groupKind } from "../resource/resource.ts";
 import { isCustomResource } from "../rules/matchers.ts";
-import { KIND } from "../plan/kinds.ts";
-import type { Change } from "../plan/plan.ts";
-import { isAboutLimits, isAboutQuota } from "../plan/refusals.ts";
-import { mayReplace, replaceHint } from "../plan/strategies.ts";
+import { KIND } from "../model/kinds.ts";
+import type { Change } from "../model/plan.ts";
+import { isAboutLimits, isAboutQuota } from "../review/refusals.ts";
+import { mayReplace, replaceHint } from "../prepare/strategies.ts";
 import { type ApiError, isApiError } from "../kube/errors.ts";
 import { isInDoubt } from "../app/retry.ts";
 import { refusalOf } from "../planner/dry_run.ts";

@@ -1,4 +1,4 @@
-import { cached } from "../resource/collections.ts";
+import { cached } from "../base/collections.ts";
 import { keyOf, type Resource } from "../resource/resource.ts";
 import type { Cluster, ResourceType, WatchEvent, WatchOptions } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";

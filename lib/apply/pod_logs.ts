@@ -1,10 +1,10 @@
 // Streams the logs of an app's pods, for `kapp logs` and during a deploy.
 import type { Pod } from "../resource/api_types.ts";
-import { pause } from "../resource/concurrency.ts";
-import { messageOf } from "../resource/errors.ts";
+import { pause } from "../base/concurrency.ts";
+import { messageOf } from "../base/errors.ts";
 import { keyOf, refOf } from "../resource/resource.ts";
 import { containerStatuses } from "../readiness/containers.ts";
-import type { Emit } from "../plan/events.ts";
+import type { Emit } from "../model/events.ts";
 import type { Cluster, LogOptions } from "../kube/cluster.ts";
 import { POD } from "../kube/known_types.ts";
 import { LiveSet } from "./live_set.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../resource/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { describe, groupKind, type Resource, withMetadata } from "../resource/resource.ts";
 import { isApiError } from "../kube/errors.ts";
 import { persistently } from "../app/retry.ts";

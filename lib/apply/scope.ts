@@ -1,9 +1,9 @@
 import type { Resource } from "../resource/resource.ts";
 import type { DiffContext } from "../diff/context.ts";
 import type { Judge } from "../readiness/judge.ts";
-import type { Emit } from "../plan/events.ts";
-import type { Change } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
+import type { Emit } from "../model/events.ts";
+import type { Change } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
 import type { Cluster } from "../kube/cluster.ts";
 
 /** What applying a set of changes needs from the workflow that runs it. */

@@ -1,12 +1,12 @@
 // Finds pods of a workload's new revision that will not come up by themselves.
 import { isKind, type Pod, type StatefulSet } from "../resource/api_types.ts";
-import { cached } from "../resource/collections.ts";
+import { cached } from "../base/collections.ts";
 import { DEPLOYMENT_REVISION } from "../resource/names.ts";
 import { annotation, groupKind, type Resource } from "../resource/resource.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
 import { fatalPodProblem } from "../readiness/causes.ts";
 import { observedGeneration } from "../readiness/status.ts";
-import { KIND } from "../plan/kinds.ts";
+import { KIND } from "../model/kinds.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { REPLICA_SET } from "../kube/known_types.ts";
 

@@ -3,19 +3,19 @@ import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, refOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { jsonPatch } from "../diff/edits.ts";
 import { strip } from "../diff/strip.ts";
-import { generatedName } from "../plan/generated_name.ts";
-import { withHistory } from "../plan/history_annotations.ts";
-import type { Create, ManifestChange, Update } from "../plan/plan.ts";
-import { editsOf } from "../plan/sides.ts";
-import { mayReplace } from "../plan/strategies.ts";
+import { generatedName } from "../prepare/generated_name.ts";
+import { withHistory } from "../prepare/history_annotations.ts";
+import type { Create, ManifestChange, Update } from "../model/plan.ts";
+import { editsOf } from "../prepare/diff_sides.ts";
+import { mayReplace } from "../prepare/strategies.ts";
 import type { ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { ApiError, isApiError } from "../kube/errors.ts";
 import { isAlreadyExists, isConflict, isInDoubt } from "../app/retry.ts";
 import { dryRunReplace, fieldValidation, restsOnOldObject } from "../planner/dry_run.ts";
 import { TryAgain, typeFor, type WriteScope, type Written } from "./attempts.ts";
 import { ApplyError, ConflictError, describeFailure } from "./errors.ts";
-import { recordHistory } from "./history_write.ts";
-import { revisit, stillStands } from "./revisit.ts";
+import { recordHistory } from "./record_applied.ts";
+import { replan, stillStands } from "./replan.ts";
 import { failedWrite } from "./failed_write.ts";
 
 /** After this many conflicts an update is sent as a patch, which a busy controller cannot make stale. */
@@ -240,7 +240,7 @@ export class Upsert {
     const strict = settings.apply.onConflict === "fail";
     if (strict && !fallsBack && (this.#planned.op === "create" || !live)) throw new ApplyError(failure);
 
-    const { change } = await revisit(previous, live, this.#scope);
+    const { change } = await replan(previous, live, this.#scope);
     if (!stillStands(change, this.#planned, config)) {
       if ((approved || strict) && !fallsBack) {
         const diff = change.op === "update" ? `: Recalculated diff:\n${await this.#scope.changedLines(change)}` : "";

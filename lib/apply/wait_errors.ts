@@ -1,10 +1,10 @@
 // The errors that end a wait, with the causes that the cluster gives.
-import { withDeadline } from "../resource/concurrency.ts";
-import { formatDuration } from "../resource/duration.ts";
-import { bracketList } from "../resource/errors.ts";
+import { withDeadline } from "../base/concurrency.ts";
+import { formatDuration } from "../base/duration.ts";
+import { bracketList } from "../base/errors.ts";
 import { describe, type Resource } from "../resource/resource.ts";
 import type { Readiness } from "../readiness/readiness.ts";
-import type { Change } from "../plan/plan.ts";
+import type { Change } from "../model/plan.ts";
 import { WaitError } from "./errors.ts";
 import { causeLines, explain } from "./explain.ts";
 import type { ApplyScope } from "./scope.ts";

@@ -1,15 +1,15 @@
 // Waits for many objects at once, on one watch per kind and one timer.
-import { append } from "../resource/collections.ts";
-import { limiter } from "../resource/concurrency.ts";
-import { formatDuration } from "../resource/duration.ts";
-import { messageOf } from "../resource/errors.ts";
+import { append } from "../base/collections.ts";
+import { limiter } from "../base/concurrency.ts";
+import { formatDuration } from "../base/duration.ts";
+import { messageOf } from "../base/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { describe, groupKind, hasAnnotation, keyOf, refOf, type Resource } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
 import { associatedKinds, builtInReadiness } from "../readiness/built_in.ts";
 import type { Readiness } from "../readiness/readiness.ts";
-import type { DeployEvent } from "../plan/events.ts";
-import type { Change, ChangeSet } from "../plan/plan.ts";
+import type { DeployEvent } from "../model/events.ts";
+import type { Change, ChangeSet } from "../model/plan.ts";
 import type { Discovery } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { associationValue, kindsAssociatedWith } from "../planner/associated.ts";
@@ -17,7 +17,7 @@ import { Awaited, type Ending, RUNS_TO_COMPLETION } from "./awaited.ts";
 import { causesFrom, LogTails, relatedTo } from "./explain.ts";
 import type { ApplyScope } from "./scope.ts";
 import { StuckPods } from "./stuck_pods.ts";
-import { Surroundings } from "./surroundings.ts";
+import { Watches } from "./watches.ts";
 
 const TICK = 100;
 /** Most waits end sooner than this, and then no pod or event is ever watched. */
@@ -37,7 +37,7 @@ export type WaiterHooks = {
 };
 
 export class Waiter {
-  readonly surroundings: Surroundings;
+  readonly watches: Watches;
   readonly #scope: ApplyScope & WaiterHooks;
   readonly #waits = new Map<string, Awaited>();
   readonly #byAssociation = new Map<string | undefined, Awaited[]>();
@@ -54,7 +54,7 @@ export class Waiter {
     this.#limit = limiter(settings.wait.concurrency);
     this.#tails = new LogTails(cluster, { concurrency: settings.wait.concurrency, signal });
     this.#stuckPods = new StuckPods(cluster, { signal });
-    this.surroundings = new Surroundings(cluster, work, {
+    this.watches = new Watches(cluster, work, {
       signal,
       pollInterval: settings.wait.checkInterval,
       onObject: (object) => this.#judge(this.#waits.get(keyOf(object))),
@@ -73,7 +73,7 @@ export class Waiter {
   async prepare(change: Change): Promise<void> {
     if (change.wait !== "reconcile" || !RUNS_TO_COMPLETION.includes(groupKind(change.ref))) return;
     const type = (await this.#scope.cluster.discover(this.#scope)).find(change.ref.apiVersion, change.ref.kind);
-    if (type) await this.surroundings.of(change, type).started;
+    if (type) await this.watches.of(change, type).started;
   }
 
   async wait(change: Change, object: Resource, onUnblock: () => void): Promise<Ending> {
@@ -94,7 +94,7 @@ export class Waiter {
     if (this.#waits.has(wait.key)) {
       append(this.#byAssociation, associationValue(object), wait);
       const watchable = type.verbs.includes("list") && selects(parseSelector(change.selector), object.metadata.labels);
-      if (watchable) wait.set = this.surroundings.of(change, type);
+      if (watchable) wait.set = this.watches.of(change, type);
       this.#judge(wait);
     }
     return wait.ending.promise;
@@ -121,7 +121,7 @@ export class Waiter {
         discovery: this.#discovery,
       };
       const needsAssociated = wait.change.wait === "reconcile" && judge.needsAssociated(wait.object);
-      const associated = needsAssociated ? this.surroundings.associated(wait.object, source) : [];
+      const associated = needsAssociated ? this.watches.associated(wait.object, source) : [];
       if (associated) verdict = wait.verdict(judge, { associated, now: cluster.now(), signal });
     } catch (error) {
       verdict = errorVerdict(error);
@@ -211,10 +211,10 @@ export class Waiter {
     wait.dirty = false;
     const closely = change.wait === "reconcile" &&
       now - wait.since >= Math.min(settings.wait.checkInterval, LOOK_CLOSER_AFTER);
-    const pods = closely && associatedKinds(object).length > 0 ? this.surroundings.pods(object, change.selector) : [];
+    const pods = closely && associatedKinds(object).length > 0 ? this.watches.pods(object, change.selector) : [];
     if (closely && settings.wait.failFast) wait.stuck = await this.#stuckPods.find(object, pods, wait.stuck);
     const explained = settings.wait.explain && (closely || change.wait === "delete");
-    const eventsAbout = (subject: string): Resource[] => closely ? this.surroundings.eventsAbout(subject) : [];
+    const eventsAbout = (subject: string): Resource[] => closely ? this.watches.eventsAbout(subject) : [];
     const causes = explained ? await this.#tails.add(causesFrom(object, pods, eventsAbout)) : [];
     if (this.#waits.get(wait.key) !== wait) return;
 

@@ -1,4 +1,4 @@
-import type { PlanView } from "../plan/events.ts";
+import type { PlanView } from "../model/events.ts";
 
 /**
  * The file of `--change-graph-file-output`. A node is a change or a group of changes, and starts once all the nodes in

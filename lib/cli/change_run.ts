@@ -1,5 +1,5 @@
 import type { Cluster } from "../kube/cluster.ts";
-import type { DeployEvent, PlanView } from "../plan/events.ts";
+import type { DeployEvent, PlanView } from "../model/events.ts";
 import { CHANGE_COLUMNS } from "../render/changes_table.ts";
 import { printPlan } from "../render/plan.ts";
 import type { RunOptions } from "../workflow/types.ts";

@@ -1,4 +1,4 @@
-import { inContext, InputError } from "../resource/errors.ts";
+import { inContext, InputError } from "../base/errors.ts";
 import { type Command, flagsOf, wordsOf } from "../settings/command.ts";
 import { commandAt, COMMANDS, ROOT } from "../settings/command_tree.ts";
 import type { Flag, FlagValue } from "../settings/flag.ts";

@@ -1,8 +1,8 @@
-import { unlessAborted } from "../kube/abort.ts";
+import { unlessAborted } from "../base/abort.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { connect, type ConnectOptions } from "../kube/connect.ts";
-import { InputError } from "../resource/errors.ts";
-import { describeNodes } from "../workflow/cluster_info.ts";
+import { InputError } from "../base/errors.ts";
+import { describeNodes } from "../workflow/read/cluster_info.ts";
 import type { Flags } from "../settings/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 import { trace } from "./trace.ts";

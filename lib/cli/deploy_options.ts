@@ -1,6 +1,6 @@
 import type { Cluster } from "../kube/cluster.ts";
-import { InputError } from "../resource/errors.ts";
-import { readEjsonKey } from "../workflow/cluster_info.ts";
+import { InputError } from "../base/errors.ts";
+import { readEjsonKey } from "../workflow/read/cluster_info.ts";
 import type { DeployOptions } from "../workflow/types.ts";
 import { outputFile } from "./files.ts";
 import type { Invocation } from "./invocation.ts";

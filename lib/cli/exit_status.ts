@@ -1,4 +1,4 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 
 /** Not a failure, but the answer to `--diff-exit-status` or `--apply-exit-status`, which kapp words as an error. */
 export class ExitStatus extends KappError {

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
 import { type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode, systemReason } from "../manifest/system_error.ts";
-import { InputError } from "../resource/errors.ts";
+import { errorCode, systemReason } from "../sources/system_error.ts";
+import { InputError } from "../base/errors.ts";
 import type { Flags } from "../settings/resolve.ts";
 
 /** Runs a file operation, and puts `context` before the system's reason if it fails. */

@@ -1,4 +1,4 @@
-import { InputError } from "../resource/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { type Command, fullName, globalFlags, wordsOf } from "../settings/command.ts";
 import { childrenOf, commandAt, lastWord, ROOT } from "../settings/command_tree.ts";
 import { explain, type Flag, type FlagSet } from "../settings/flag.ts";

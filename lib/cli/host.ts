@@ -1,4 +1,4 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 import type { Environment } from "../settings/resolve.ts";
 
 /** All that the command line uses of its process, so that a test can run it without starting one. */

@@ -1,5 +1,5 @@
-import { unlessAborted } from "../kube/abort.ts";
-import type { LoadOptions } from "../manifest/load.ts";
+import { unlessAborted } from "../base/abort.ts";
+import type { LoadOptions } from "../sources/load.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Host } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
@@ -11,7 +11,7 @@ export async function readSources(
   { flags, host, output }: Invocation,
   { sources, ...keys }: { sources: string[] } & ClusterKeys,
 ): Promise<{ source: string; manifests: Manifest[] }[]> {
-  const { loadManifests } = await import("../manifest/load.ts");
+  const { loadManifests } = await import("../sources/load.ts");
   const loading = loadManifests(sources, {
     env: host.env,
     stdin: () => stdinChunks(host),

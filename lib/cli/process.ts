@@ -1,4 +1,4 @@
-import { messageOf } from "../resource/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { type Host, Interrupt } from "./host.ts";
 import { run } from "./run.ts";
 import { runtime } from "./runtime/current.ts";

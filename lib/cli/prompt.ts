@@ -1,5 +1,5 @@
-import { unlessAborted } from "../kube/abort.ts";
-import { KappError } from "../resource/errors.ts";
+import { unlessAborted } from "../base/abort.ts";
+import { KappError } from "../base/errors.ts";
 import { UnansweredError } from "./exit_status.ts";
 import { type Host, Interrupt } from "./host.ts";
 import type { Invocation } from "./invocation.ts";

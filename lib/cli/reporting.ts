@@ -1,6 +1,6 @@
-import type { Emit } from "../plan/events.ts";
+import type { Emit } from "../model/events.ts";
 import { inBatches } from "../render/batches.ts";
-import { DEFAULT_SETTINGS, withOverrides } from "../plan/settings.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../model/settings.ts";
 import type { PlanStyle } from "../render/plan.ts";
 import { ProgressPrinter } from "../render/progress.ts";
 import { checkColumns, type Column } from "../render/table.ts";

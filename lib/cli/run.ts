@@ -1,7 +1,7 @@
-import { unlessAborted } from "../kube/abort.ts";
+import { unlessAborted } from "../base/abort.ts";
 import { wantsColour } from "../render/colour.ts";
 import { chooseMode, type Mode, Output } from "../render/output.ts";
-import { InputError, KappError, messageOf } from "../resource/errors.ts";
+import { InputError, KappError, messageOf } from "../base/errors.ts";
 import { type Command, flagsOf, fullName } from "../settings/command.ts";
 import { ACTIONS } from "./actions.ts";
 import { type CommandLine, parseCommandLine } from "./command_line.ts";

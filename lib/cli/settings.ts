@@ -1,8 +1,8 @@
 import type { Cluster } from "../kube/cluster.ts";
-import type { AppRef } from "../plan/events.ts";
-import type { Overrides } from "../plan/settings.ts";
+import type { AppRef } from "../model/events.ts";
+import type { Overrides } from "../model/settings.ts";
 import { type ChangeFilter, parseChangeFilter } from "../resource/change_filter.ts";
-import { InputError } from "../resource/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { buildFilter, type ResourceFilter } from "../resource/filter.ts";
 import type { Flag } from "../settings/flag.ts";
 import type { Environment, Flags } from "../settings/resolve.ts";

@@ -1,7 +1,7 @@
 import { field, mapField, mapsField } from "../resource/fields.ts";
 import { withKey } from "../resource/path.ts";
 import { annotation, groupKind, type Resource, withMetadata } from "../resource/resource.ts";
-import { isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Versions } from "./foreign_managers.ts";
 import { counterparts } from "./list_items.ts";
 

@@ -1,6 +1,6 @@
 import { type Path, replaceAt, valuesAt } from "../resource/path.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import { mapScalars } from "./map_scalars.ts";
 
 const ASSIGNED = "(assigned)";

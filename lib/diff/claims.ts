@@ -1,6 +1,6 @@
 import { field } from "../resource/fields.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
-import { equal, getKey, isObject, type Json, type JsonObject, parseJson } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, parseJson } from "../base/json.ts";
 import { isSecret } from "./secret_data.ts";
 
 /**

@@ -2,7 +2,7 @@ import { type Path, removeAt, withKey } from "../resource/path.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { matchingRules } from "../rules/matchers.ts";
-import { equal } from "../yaml/json.ts";
+import { equal } from "../base/json.ts";
 import { withAllocations } from "./allocations.ts";
 import type { DiffContext } from "./context.ts";
 import { withForeignFields } from "./foreign_fields.ts";

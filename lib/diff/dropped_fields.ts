@@ -1,7 +1,7 @@
 // Kubernetes drops a field whose feature gate is off without a word, even under strict validation.
 import type { Resource } from "../resource/resource.ts";
 import { isCustomResource } from "../rules/matchers.ts";
-import { getKey, isObject, type Json } from "../yaml/json.ts";
+import { getKey, isObject, type Json } from "../base/json.ts";
 
 /** The server leaves out most values that are false, zero or empty. For `hostUsers`, false is what asks for the feature. */
 function asksForSomething(key: string, value: Json): boolean {

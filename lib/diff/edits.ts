@@ -1,7 +1,7 @@
 import { withKey } from "../resource/path.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
-import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { sortKeys } from "./key_order.ts";
 import { strip, withoutIdentity } from "./strip.ts";
 

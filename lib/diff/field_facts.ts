@@ -1,4 +1,4 @@
-import { getKey, type JsonObject } from "../yaml/json.ts";
+import { getKey, type JsonObject } from "../base/json.ts";
 
 const LOOSE_MAPS = new Set([
   "metadata",

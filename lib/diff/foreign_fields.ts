@@ -1,7 +1,7 @@
 import { field, mapField } from "../resource/fields.ts";
 import { type Path, removeAt, withKey } from "../resource/path.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
-import { getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { getKey, isObject, type Json, type JsonObject } from "../base/json.ts";
 import {
   type Claim,
   claimsOf,

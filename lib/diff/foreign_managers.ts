@@ -1,6 +1,6 @@
 import { field } from "../resource/fields.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
-import { equal, isObject, type Json } from "../yaml/json.ts";
+import { equal, isObject, type Json } from "../base/json.ts";
 import { type Claim, claimsOf, claimsOnItem, claimsOnKey, isAtomic, itemIdentity, OUR_MANAGER } from "./claims.ts";
 import { counterparts } from "./list_items.ts";
 import { withStringDataFolded } from "./secret_data.ts";

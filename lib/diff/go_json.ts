@@ -1,4 +1,4 @@
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import { sortKeys } from "./key_order.ts";
 
 function sortedJson(value: Json): string {

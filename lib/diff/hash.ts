@@ -1,8 +1,8 @@
 import { hash } from "node:crypto";
-import { cached } from "../resource/collections.ts";
+import { cached } from "../base/collections.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
-import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { writeOperations } from "../yaml/write.ts";
 import type { DiffContext } from "./context.ts";
 import { sortKeys } from "./key_order.ts";

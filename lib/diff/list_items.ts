@@ -1,5 +1,5 @@
 import { field } from "../resource/fields.ts";
-import { equal, type Json } from "../yaml/json.ts";
+import { equal, type Json } from "../base/json.ts";
 import type { ItemIdentity } from "./claims.ts";
 
 type Value = Json | undefined;

@@ -1,7 +1,7 @@
 import { field, textField } from "../resource/fields.ts";
 import { withKey } from "../resource/path.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
-import { equal, getKey, isObject, type Json } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json } from "../base/json.ts";
 import { claimedPart, claimsOf, claimsOnKey, OUR_MANAGER } from "./claims.ts";
 import { isLooseMap, isRuledOut } from "./field_facts.ts";
 import type { Versions } from "./foreign_managers.ts";

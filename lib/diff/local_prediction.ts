@@ -3,7 +3,7 @@ import { withKey } from "../resource/path.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { isCustomResource } from "../rules/matchers.ts";
-import { equal, getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject } from "../base/json.ts";
 import { type Claim, claimsOf, claimsOnItem, claimsOnKey, isAtomic, itemIdentity, OUR_MANAGER } from "./claims.ts";
 import { isLooseMap, isRuledOut } from "./field_facts.ts";
 import { counterparts, mergeItems } from "./list_items.ts";

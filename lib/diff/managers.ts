@@ -1,6 +1,6 @@
 import { field } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
-import { equal, type Json } from "../yaml/json.ts";
+import { equal, type Json } from "../base/json.ts";
 import { type Claim, claimsOf, claimsOnItem, claimsOnKey, isAtomic, OUR_MANAGER } from "./claims.ts";
 import type { Edit } from "./edits.ts";
 

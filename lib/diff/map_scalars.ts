@@ -1,5 +1,5 @@
 import { withKey } from "../resource/path.ts";
-import { isObject, type Json } from "../yaml/json.ts";
+import { isObject, type Json } from "../base/json.ts";
 
 /** A value with every scalar in it passed through `change`. Maps and lists in which nothing changed are shared. */
 export function mapScalars(value: Json, change: (scalar: Json) => Json): Json {

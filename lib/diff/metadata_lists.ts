@@ -4,7 +4,7 @@ import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
 import { claimsOf, claimsOnItem, claimsOnKey, type ItemIdentity } from "./claims.ts";
 import type { Versions } from "./foreign_managers.ts";
 import { counterparts, mergeItems } from "./list_items.ts";
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 
 const LISTS: [key: string, identity: ItemIdentity][] = [["finalizers", "value"], ["ownerReferences", ["uid"]]];
 

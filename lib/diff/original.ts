@@ -4,7 +4,7 @@ import { valuesAt } from "../resource/path.ts";
 import { annotation, type Resource } from "../resource/resource.ts";
 import type { Config, PathRule } from "../rules/config.ts";
 import { matchesAny } from "../rules/matchers.ts";
-import { equal, parseJson } from "../yaml/json.ts";
+import { equal, parseJson } from "../base/json.ts";
 import { goJson } from "./go_json.ts";
 import { withoutHistory, withoutPaths } from "./strip.ts";
 

@@ -1,11 +1,11 @@
-import { inContext, InputError } from "../resource/errors.ts";
+import { inContext, InputError } from "../base/errors.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { copyAt, removeAt } from "../resource/path.ts";
 import { describe, type Resource } from "../resource/resource.ts";
 import type { GeneratedNamesRule, RebaseRule } from "../rules/config.ts";
 import { matchesAny, rulesForKind } from "../rules/matchers.ts";
 import { runOverlay } from "../rules/ytt.ts";
-import { isObject } from "../yaml/json.ts";
+import { isObject } from "../base/json.ts";
 import type { DiffContext } from "./context.ts";
 
 type Inputs = { new: Resource; existing: Resource };

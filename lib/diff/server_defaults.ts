@@ -1,4 +1,4 @@
-import { equal, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { equal, isObject, type Json, type JsonObject } from "../base/json.ts";
 
 const ANY = Symbol("any value");
 

@@ -3,7 +3,7 @@ import { removeAt } from "../resource/path.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Config, PathRule } from "../rules/config.ts";
 import { matchingRules } from "../rules/matchers.ts";
-import { setKey } from "../yaml/json.ts";
+import { setKey } from "../base/json.ts";
 
 const HISTORY = [ANNOTATION.original, ANNOTATION.originalHash, ANNOTATION.originalDiff, ANNOTATION.originalDiffFull];
 const IDENTITY = [ANNOTATION.identity];

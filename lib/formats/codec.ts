@@ -1,7 +1,7 @@
 // The parts from which stored formats are built. A codec checks what is read, and names every field that is written.
 import * as v from "npm:valibot@1.6.0";
-import { isObject, parseJson } from "../yaml/json.ts";
-import { KappError } from "../resource/errors.ts";
+import { isObject, parseJson } from "../base/json.ts";
+import { KappError } from "../base/errors.ts";
 
 /** `schema` turns stored JSON into the model's `T`, and `write` turns it back. A codec fits no wider or narrower type. */
 export type Codec<T> = { schema: v.GenericSchema<unknown, T>; write: (value: T) => unknown };

@@ -1,6 +1,6 @@
 // How a parsed Config is stored, in revisions and plan files.
 import * as v from "npm:valibot@1.6.0";
-import { isObject, type JsonObject } from "../yaml/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import type { Path, PathPart } from "../resource/path.ts";
 import type {
   ChangeGroupBinding,

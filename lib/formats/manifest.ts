@@ -1,5 +1,5 @@
 // How Kubernetes objects and manifests are stored, in revisions and plan files.
-import { isObject } from "../yaml/json.ts";
+import { isObject } from "../base/json.ts";
 import type { Manifest, Origin } from "../resource/manifest.ts";
 import type { Resource } from "../resource/resource.ts";
 import { type Codec, count, fields, opaque, optional, text, texts } from "./codec.ts";

@@ -1,8 +1,8 @@
 // The JSON inside a plan file.
-import { stringifyJson } from "../yaml/json.ts";
+import { stringifyJson } from "../base/json.ts";
 import type { ResourceRef } from "../resource/resource.ts";
-import type { AppRef, ChangeGraph } from "../plan/events.ts";
-import type { AppLabel, Change, ClusterMark, Kind, Phase, Plan, RecordStamp, Refresh } from "../plan/plan.ts";
+import type { AppRef, ChangeGraph } from "../model/events.ts";
+import type { AppLabel, Change, ClusterMark, Kind, Phase, Plan, RecordStamp, Refresh } from "../model/plan.ts";
 import {
   type AllFields,
   checked,

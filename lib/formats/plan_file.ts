@@ -2,12 +2,12 @@
 import { Buffer } from "node:buffer";
 import { createCipheriv, createDecipheriv, createHash, randomBytes, scrypt } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { isObject } from "../yaml/json.ts";
-import { InputError } from "../resource/errors.ts";
+import { isObject } from "../base/json.ts";
+import { InputError } from "../base/errors.ts";
 import { matchesAny } from "../rules/matchers.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import { prepareRegexes } from "../rules/regexes.ts";
-import { changesOf, type Plan } from "../plan/plan.ts";
+import { changesOf, type Plan } from "../model/plan.ts";
 import {
   attempt,
   count,

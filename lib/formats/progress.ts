@@ -1,7 +1,7 @@
 // The lines of `--progress=json`. Version 1 may gain types and fields, and never loses or renames one.
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
-import type { AppRef, ChangeGraph, ChangeView, DeployEvent, PlanView } from "../plan/events.ts";
+import type { AppRef, ChangeGraph, ChangeView, DeployEvent, PlanView } from "../model/events.ts";
 import {
   type AllFields,
   type Codec,

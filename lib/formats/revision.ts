@@ -1,8 +1,8 @@
 // The JSON of a revision: the whole app as of one successful change.
-import { stringifyJson } from "../yaml/json.ts";
+import { stringifyJson } from "../base/json.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Config } from "../rules/config.ts";
-import type { Settings } from "../plan/settings.ts";
+import type { Settings } from "../model/settings.ts";
 import { fields, flag, list, oneOf, read, readJson, readVersion } from "./codec.ts";
 import { config } from "./config.ts";
 import { manifest } from "./manifest.ts";

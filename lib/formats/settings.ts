@@ -1,6 +1,6 @@
 // How a plan's settings are stored: flat, in one table.
 import * as v from "npm:valibot@1.6.0";
-import { byPath, DEFAULT_SETTINGS, type Settings, type SettingsByPath, withOverrides } from "../plan/settings.ts";
+import { byPath, DEFAULT_SETTINGS, type Settings, type SettingsByPath, withOverrides } from "../model/settings.ts";
 import { type Codec, fields, flag, number, oneOf, optional, type Table, text, textMap, texts } from "./codec.ts";
 import { changeFilter, resourceFilter } from "./filters.ts";
 

@@ -1,4 +1,4 @@
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Resource } from "../resource/resource.ts";
 
 /** A kind as the server serves it in one version. */

@@ -1,17 +1,17 @@
-import { formatDuration } from "../resource/duration.ts";
-import { inContext } from "../resource/errors.ts";
-import { apiCluster } from "./api_cluster.ts";
+import { formatDuration } from "../base/duration.ts";
+import { inContext } from "../base/errors.ts";
+import { apiCluster } from "./api/api_cluster.ts";
 import type { Cluster } from "./cluster.ts";
-import { credentialSource } from "./credential_source.ts";
-import { Credentials } from "./credentials.ts";
-import { endpointOf } from "./endpoint.ts";
+import { credentialSource } from "./auth/credential_source.ts";
+import { Credentials } from "./auth/credentials.ts";
+import { endpointOf } from "./transport/endpoint.ts";
 import { ConnectionError } from "./errors.ts";
-import { identityHeaders, type Impersonation } from "./identity_headers.ts";
-import { Requester } from "./requester.ts";
-import { findTarget, type TargetOptions } from "./target.ts";
-import type { RateLimit } from "./throttle.ts";
+import { identityHeaders, type Impersonation } from "./auth/identity_headers.ts";
+import { Requester } from "./transport/requester.ts";
+import { type AccessOptions, findAccess } from "./config/context.ts";
+import type { RateLimit } from "./transport/throttle.ts";
 
-export type ConnectOptions = TargetOptions & Impersonation & RateLimit & {
+export type ConnectOptions = AccessOptions & Impersonation & RateLimit & {
   /** Milliseconds that one attempt at a request may take. Without it, only a long silence ends one. */
   requestTimeout?: number;
   /** Milliseconds for which a server that has gone away is tried again. The default is 90 seconds. */
@@ -27,24 +27,24 @@ const MINUTE = 60_000;
 /** Reads the configuration. Nothing is dialled or run until the first request. Call `close` when done. */
 export async function connect(options: ConnectOptions): Promise<Cluster> {
   try {
-    const target = await findTarget(options);
-    const endpoint = await endpointOf(target.cluster, options.env);
+    const access = await findAccess(options);
+    const endpoint = await endpointOf(access.cluster, options.env);
     const lifetime = new AbortController();
-    const source = await credentialSource(target, { ...options, endpoint, signal: lifetime.signal });
+    const source = await credentialSource(access, { ...options, endpoint, signal: lifetime.signal });
     const requester: Requester = new Requester({
       ...options,
       endpoint,
       credentials: new Credentials((request) => {
-        if (request.refused && target.user.exec) warnOfWrongClock(requester);
+        if (request.refused && access.user.exec) warnOfWrongClock(requester);
         return source(request);
       }),
-      headers: identityHeaders(target.user, options),
-      compress: !target.cluster["disable-compression"],
+      headers: identityHeaders(access.user, options),
+      compress: !access.cluster["disable-compression"],
       lifetime: lifetime.signal,
     });
     return apiCluster(requester, {
-      server: target.cluster.server.replace(/(?<=\/\/)[^/]*@/, ""),
-      namespace: target.namespace,
+      server: access.cluster.server.replace(/(?<=\/\/)[^/]*@/, ""),
+      namespace: access.namespace,
       close: () => lifetime.abort(new ConnectionError("The connection to the cluster was closed")),
     });
   } catch (error) {

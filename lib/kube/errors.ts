@@ -1,4 +1,4 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 
 export type StatusCause = { field?: string; message: string; reason?: string };
 

@@ -1,5 +1,5 @@
 // Decides what one manifest needs, given its live object. Planning does this for each, and applying after a conflict.
-import { equal } from "../yaml/json.ts";
+import { equal } from "../base/json.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import {
@@ -20,14 +20,14 @@ import { originalHash } from "../diff/hash.ts";
 import { predictLocally } from "../diff/local_prediction.ts";
 import { hidesDifference, originalOf, readOriginal } from "../diff/original.ts";
 import { strip } from "../diff/strip.ts";
-import type { Emit, Op } from "../plan/events.ts";
-import { hashFor, sameHistory, withHistory } from "../plan/history_annotations.ts";
-import { isOwned } from "../plan/identity.ts";
-import type { Create, ManifestChange, Update } from "../plan/plan.ts";
-import type { Refusal } from "../plan/refusals.ts";
-import type { Settings } from "../plan/settings.ts";
-import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../plan/sides.ts";
-import { mayReplace, strategyFor, waitFor } from "../plan/strategies.ts";
+import type { Emit, Op } from "../model/events.ts";
+import { hashFor, sameHistory, withHistory } from "../prepare/history_annotations.ts";
+import { isOwned } from "../prepare/identity.ts";
+import type { Create, ManifestChange, Update } from "../model/plan.ts";
+import type { Refusal } from "../review/refusals.ts";
+import type { Settings } from "../model/settings.ts";
+import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../prepare/diff_sides.ts";
+import { mayReplace, strategyFor, waitFor } from "../prepare/strategies.ts";
 import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
 import { dryRun, dryRunPatch, dryRunReplace, fieldValidation, knownUnknowns, type Outcome } from "./dry_run.ts";
 

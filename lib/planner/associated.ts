@@ -1,7 +1,7 @@
 import { LABEL } from "../resource/names.ts";
 import type { Resource } from "../resource/resource.ts";
 import { associatedKinds } from "../readiness/built_in.ts";
-import type { Kind } from "../plan/plan.ts";
+import type { Kind } from "../model/plan.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
 import { POD, REPLICA_SET } from "../kube/known_types.ts";

@@ -1,12 +1,12 @@
 // The changes for objects that are to leave an app.
 import { ANNOTATION } from "../resource/names.ts";
 import { hasAnnotation, refOf, type Resource } from "../resource/resource.ts";
-import { isOwned } from "../plan/identity.ts";
-import { destroys, type Removal } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
-import { strategyFor, waitFor } from "../plan/strategies.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { destroys, type Removal } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
+import { strategyFor, waitFor } from "../prepare/strategies.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
-import { doomedBy } from "../app/doomed.ts";
+import { removedWith } from "../app/garbage_collection.ts";
 
 export type DeletionScope = CallOptions & {
   settings: Pick<Settings, "apply" | "wait">;
@@ -46,11 +46,11 @@ export async function planDeletions(
 
   const deletions = objects.filter(deletable).map(changeFor);
   const transient = objects.filter((live) => !deletable(live));
-  const isDoomed = doomedBy(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live), known, signal });
-  const doomed = await Promise.all(transient.map(isDoomed));
-  const awaited = settings.wait.ignored ? transient.filter((_, index) => doomed[index]).map(changeFor) : [];
+  const goesToo = removedWith(cluster, { deleted: deletions.filter(destroys).map(({ live }) => live), known, signal });
+  const going = await Promise.all(transient.map(goesToo));
+  const awaited = settings.wait.ignored ? transient.filter((_, index) => going[index]).map(changeFor) : [];
   return {
     changes: [...deletions, ...awaited.filter(({ wait }) => wait !== "noop")],
-    kept: transient.filter((_, index) => !doomed[index]),
+    kept: transient.filter((_, index) => !going[index]),
   };
 }

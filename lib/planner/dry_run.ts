@@ -1,15 +1,15 @@
 // Asks the server what it would make of a write.
-import { clone, type Json } from "../yaml/json.ts";
+import { clone, type Json } from "../base/json.ts";
 import { mapField, mapsField, textField } from "../resource/fields.ts";
 import { describe, groupKind, keyOf, refOf, type Resource } from "../resource/resource.ts";
 import { jsonPatch } from "../diff/edits.ts";
-import { clusterIpsOf, nodePortsOf } from "../plan/exclusive.ts";
-import { withIdentity } from "../plan/history_annotations.ts";
-import { KIND } from "../plan/kinds.ts";
-import { couldFitQuota } from "../plan/quota.ts";
-import type { Refusal } from "../plan/refusals.ts";
-import type { Settings } from "../plan/settings.ts";
-import { DryRunWithheldError } from "../kube/aggregation.ts";
+import { clusterIpsOf, nodePortsOf } from "../ordering/handovers.ts";
+import { withIdentity } from "../prepare/history_annotations.ts";
+import { KIND } from "../model/kinds.ts";
+import { couldFitQuota } from "../review/quota.ts";
+import type { Refusal } from "../review/refusals.ts";
+import type { Settings } from "../model/settings.ts";
+import { DryRunWithheldError } from "../kube/api/aggregation.ts";
 import type { Cluster, ResourceType, WriteOptions } from "../kube/cluster.ts";
 import { ApiError, isApiError } from "../kube/errors.ts";
 

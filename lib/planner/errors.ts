@@ -1,9 +1,9 @@
-import { dashList, KappError } from "../resource/errors.ts";
+import { dashList, KappError } from "../base/errors.ts";
 import { describeOrigin } from "../resource/manifest.ts";
 import { describe } from "../resource/resource.ts";
-import type { ManifestChange } from "../plan/plan.ts";
-import { isAboutQuota, type Refusal } from "../plan/refusals.ts";
-import { mayReplace, replaceHint } from "../plan/strategies.ts";
+import type { ManifestChange } from "../model/plan.ts";
+import { isAboutQuota, type Refusal } from "../review/refusals.ts";
+import { mayReplace, replaceHint } from "../prepare/strategies.ts";
 
 export type Refused = { change: ManifestChange; refusal: Refusal };
 

@@ -1,15 +1,15 @@
 // From manifests as they were read to manifests in their final namespaces.
-import { dashList, InputError } from "../resource/errors.ts";
+import { dashList, InputError } from "../base/errors.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { describeOrigin, type Manifest } from "../resource/manifest.ts";
 import { ANNOTATION, OURS } from "../resource/names.ts";
 import { annotation, describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
 import { isCustomResource } from "../rules/matchers.ts";
-import { KIND } from "../plan/kinds.ts";
-import { missingFields, place, type Placement, withoutDuplicates } from "../plan/placement.ts";
-import { withoutServerFields } from "../manifest/exported.ts";
-import { unknownKindHint } from "../manifest/kind_hints.ts";
-import { shapeProblems } from "../manifest/shape.ts";
+import { KIND } from "../model/kinds.ts";
+import { missingFields, place, type Placement, withoutDuplicates } from "../prepare/placement.ts";
+import { withoutServerFields } from "../sources/exported.ts";
+import { unknownKindHint } from "../sources/kind_hints.ts";
+import { shapeProblems } from "../sources/shape.ts";
 import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
 import { unavailableError } from "../app/broken_apis.ts";
 

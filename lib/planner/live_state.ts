@@ -1,16 +1,16 @@
 // Reads what a deploy compares its manifests with.
-import { sortedUnique } from "../resource/collections.ts";
-import { mapLimited } from "../resource/concurrency.ts";
+import { sortedUnique } from "../base/collections.ts";
+import { mapLimited } from "../base/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { groupKind, hasAnnotation, keyOf, refOf, type Resource, type ResourceRef } from "../resource/resource.ts";
 import { parseSelector, selects } from "../resource/selector.ts";
-import type { Emit } from "../plan/events.ts";
-import { associationOf, isOwned } from "../plan/identity.ts";
-import { KIND } from "../plan/kinds.ts";
-import type { AppLabel } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
-import { isVersioned, liveVersions, splitVersion, type Version, versionName } from "../plan/versions.ts";
+import type { Emit } from "../model/events.ts";
+import { associationOf, isOwned } from "../prepare/identity.ts";
+import { KIND } from "../model/kinds.ts";
+import type { AppLabel } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
+import { isVersioned, liveVersions, splitVersion, type Version, versionName } from "../prepare/versions.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import { type App, appsByLabel } from "../app/app.ts";
 import { discoverFor } from "../app/broken_apis.ts";
@@ -21,11 +21,11 @@ import { lookUp, readableType } from "./lookup.ts";
 import { checkOwnership, type Pair, rivalLabel } from "./ownership.ts";
 
 /** The app being deployed. A new one has a label and no record yet. */
-export type Target = App & { label: AppLabel; isNew: boolean; /** Good for one plan. */ memo?: ListMemo };
+export type AppToDeploy = App & { label: AppLabel; isNew: boolean; /** Good for one plan. */ memo?: ListMemo };
 
 export type LiveState = Omit<Found, "searched"> & {
-  /** The target, under its old label if it turns out to be an app whose record was lost. */
-  target: Target;
+  /** The app, under its old label if it turns out to be an app whose record was lost. */
+  app: AppToDeploy;
   /** The app's objects, and those of other owners that the manifests name. */
   byKey: Map<string, Resource>;
   versions: Map<string, Version[]>;
@@ -36,7 +36,7 @@ export type LiveState = Omit<Found, "searched"> & {
 };
 
 export type LiveOptions = CallOptions & {
-  target: Target;
+  app: AppToDeploy;
   settings: Settings;
   /** Tolerates objects that the account may not read. */
   readOnly: boolean;
@@ -48,7 +48,7 @@ export async function readLiveState(
   manifests: readonly Manifest[],
   options: LiveOptions,
 ): Promise<LiveState> {
-  const { target, settings, signal } = options;
+  const { app, settings, signal } = options;
   const resources = manifests.map(({ resource }) => resource);
   const found = await findOwn(cluster, resources, options);
   const byKey = new Map(found.objects.map((object) => [keyOf(object), object]));
@@ -82,17 +82,17 @@ export async function readLiveState(
   });
   for (const object of others) byKey.set(keyOf(object), object);
   // A manifest may have the name of the app's own record only if the record is about to move away from it.
-  const vacated = target.record && keyOf(target.record.object);
+  const vacated = app.record && keyOf(app.record.object);
   if (vacated) byKey.delete(vacated);
 
   const pairs = claims.flatMap(({ manifest, ref }) =>
     byKey.has(keyOf(ref)) ? [{ manifest, live: byKey.get(keyOf(ref))! }] : []
   );
-  const reclaimed = target.isNew && settings.ownership.override &&
+  const reclaimed = app.isNew && settings.ownership.override &&
     await reclaim(cluster, { manifests, pairs }, options);
   if (reclaimed) return reclaimed;
-  await checkOwnership(cluster, pairs, { ownership: settings.ownership, app: target.ref, label: target.label, signal });
-  return { ...found, target, byKey, versions, unread, vacated };
+  await checkOwnership(cluster, pairs, { ownership: settings.ownership, app: app.ref, label: app.label, signal });
+  return { ...found, app, byKey, versions, unread, vacated };
 }
 
 /** The numbered copies of versioned manifests, whichever app has them: the association label is the same for all. */
@@ -121,17 +121,17 @@ async function reclaim(
   { manifests, pairs }: { manifests: readonly Manifest[]; pairs: Pair[] },
   options: LiveOptions,
 ): Promise<LiveState | undefined> {
-  const { target, signal } = options;
-  const [value, ...more] = sortedUnique(pairs.flatMap((pair) => rivalLabel(pair, target.label) ?? []));
+  const { app, signal } = options;
+  const [value, ...more] = sortedUnique(pairs.flatMap((pair) => rivalLabel(pair, app.label) ?? []));
   if (value === undefined || more.length > 0 || !/^\d+$/.test(value)) return undefined;
   const { apps, complete } = await appsByLabel(cluster, { namespaces: [], signal });
   if (!complete || apps.has(value)) return undefined;
 
-  const old = { ...target, label: { key: target.label.key, value }, selector: `${target.label.key}=${value}` };
-  const state = await readLiveState(cluster, manifests, { ...options, target: { ...old, isNew: false } });
+  const old = { ...app, label: { key: app.label.key, value }, selector: `${app.label.key}=${value}` };
+  const state = await readLiveState(cluster, manifests, { ...options, app: { ...old, isNew: false } });
   const keys = new Set(manifests.map(({ resource }) => keyOf(resource)));
   const accounted = state.objects.filter(isOwned).every((live) => keys.has(keyOf(splitVersion(live)?.base ?? live)));
-  return accounted ? { ...state, target: old } : undefined;
+  return accounted ? { ...state, app: old } : undefined;
 }
 
 /** Controllers make ReplicaSets and Pods by the thousand, so the few that matter to a deploy are fetched by name. */
@@ -140,13 +140,13 @@ const NUMEROUS: readonly string[] = [KIND.replicaSet, KIND.pod];
 /** Starts listing the kinds that the app had at its last deploy, which needs no manifests. */
 export async function withListsAhead(
   cluster: Cluster,
-  target: Target,
+  app: AppToDeploy,
   { settings, signal }: Pick<LiveOptions, "settings" | "signal">,
-): Promise<Target> {
-  const kinds = target.record && usedKinds(target.record.spec)?.filter((kind) => !NUMEROUS.includes(kind));
-  if (!kinds) return target;
+): Promise<AppToDeploy> {
+  const kinds = app.record && usedKinds(app.record.spec)?.filter((kind) => !NUMEROUS.includes(kind));
+  if (!kinds) return app;
   // The search itself reports what goes wrong.
-  const memo = await listAhead(cluster, target, {
+  const memo = await listAhead(cluster, app, {
     search: { ...settings.search, ignoreFailingApiServices: true },
     namespace: settings.placement.namespace,
     kinds,
@@ -154,19 +154,19 @@ export async function withListsAhead(
     emit: () => {},
     signal,
   });
-  return { ...target, memo };
+  return { ...app, memo };
 }
 
 async function findOwn(cluster: Cluster, resources: readonly Resource[], options: LiveOptions): Promise<Found> {
-  const { target, settings, emit, signal } = options;
+  const { app, settings, emit, signal } = options;
   const wanted = resources.map(refOf);
-  if (target.isNew) {
+  if (app.isNew) {
     const apiVersions = new Set(wanted.map((ref) => ref.apiVersion));
     await discoverFor(cluster, { apiVersions, ignoreFailing: settings.search.ignoreFailingApiServices, emit, signal });
     return { objects: [], listedAt: {}, unlisted: [], searched: [] };
   }
 
-  const recorded = target.record && usedKinds(target.record.spec);
+  const recorded = app.record && usedKinds(app.record.spec);
   const touchesTransients = settings.apply.ignored || settings.wait.ignored;
   const kinds = recorded && !settings.planning.searchAllKinds
     ? [...recorded, ...touchesTransients ? [KIND.pod] : []]
@@ -176,13 +176,13 @@ async function findOwn(cluster: Cluster, resources: readonly Resource[], options
     kind !== KIND.replicaSet &&
     (wantedKinds.has(kind) || (!NUMEROUS.includes(kind) && Boolean(recorded?.includes(kind))));
   const bodies = (type: ResourceType): boolean => whole(groupKind(type));
-  const found = await findObjects(cluster, target, {
+  const found = await findObjects(cluster, app, {
     search: settings.search,
     namespace: settings.placement.namespace,
     kinds,
     wanted,
     bodies,
-    memo: target.memo,
+    memo: app.memo,
     emit,
     signal,
   });
@@ -193,7 +193,7 @@ async function findOwn(cluster: Cluster, resources: readonly Resource[], options
   const partial = relevant.filter((live) => !whole(groupKind(live)));
   const concurrency = settings.ownership.lookUpConcurrency;
   const fetched = await lookUp(cluster, partial.map(refOf), { concurrency, likely: true, signal });
-  const selector = parseSelector(target.selector);
+  const selector = parseSelector(app.selector);
   const stillOurs = fetched.filter((live) => selects(selector, live.metadata.labels));
   return { ...found, objects: [...relevant.filter((live) => whole(groupKind(live))), ...stillOurs] };
 }

@@ -1,6 +1,6 @@
 // Reads objects by name.
-import { limiter } from "../resource/concurrency.ts";
-import { inContext } from "../resource/errors.ts";
+import { limiter } from "../base/concurrency.ts";
+import { inContext } from "../base/errors.ts";
 import { describe, groupKind, type Resource, type ResourceRef } from "../resource/resource.ts";
 import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";

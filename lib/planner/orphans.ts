@@ -1,8 +1,8 @@
 // `--orphan KIND/NAME`.
-import { InputError } from "../resource/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { LABEL } from "../resource/names.ts";
 import { groupOf, type Resource } from "../resource/resource.ts";
-import { splitVersion } from "../plan/versions.ts";
+import { splitVersion } from "../prepare/versions.ts";
 import type { CallOptions, Cluster, Discovery } from "../kube/cluster.ts";
 import { listableTypes } from "../app/search.ts";
 

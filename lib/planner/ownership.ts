@@ -1,10 +1,10 @@
-import { dashList } from "../resource/errors.ts";
+import { dashList } from "../base/errors.ts";
 import { ANNOTATION, LABEL } from "../resource/names.ts";
 import { describe, groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
-import type { AppRef } from "../plan/events.ts";
-import type { AppLabel } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
-import { isVersioned } from "../plan/versions.ts";
+import type { AppRef } from "../model/events.ts";
+import type { AppLabel } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
+import { isVersioned } from "../prepare/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { appsByLabel } from "../app/app.ts";
 import { OwnershipError } from "../app/errors.ts";

@@ -1,6 +1,6 @@
 import type { Cluster, Discovery } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
-import type { Op } from "../plan/events.ts";
+import type { Op } from "../model/events.ts";
 import { textField } from "../resource/fields.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import {

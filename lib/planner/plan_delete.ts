@@ -1,16 +1,16 @@
 // Makes the plan that deletes some apps. It writes nothing.
-import { listSome, uniqueBy } from "../resource/collections.ts";
-import { KappError } from "../resource/errors.ts";
+import { listSome, uniqueBy } from "../base/collections.ts";
+import { KappError } from "../base/errors.ts";
 import { passesFilter } from "../resource/filter.ts";
 import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import { hasBuiltInReadiness } from "../readiness/built_in.ts";
-import { passesDiffFilter } from "../plan/diff_filter.ts";
-import type { Emit } from "../plan/events.ts";
-import { KIND } from "../plan/kinds.ts";
-import { orderChanges } from "../plan/order.ts";
-import { type ChangeSet, destroys, type Removal } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
+import { passesDiffFilter } from "../prepare/diff_filter.ts";
+import type { Emit } from "../model/events.ts";
+import { KIND } from "../model/kinds.ts";
+import { orderChanges } from "../ordering/order.ts";
+import { type ChangeSet, destroys, type Removal } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
 import type { CallOptions, Cluster, ResourceType } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
 import { findObjects } from "../app/search.ts";

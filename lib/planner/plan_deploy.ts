@@ -1,7 +1,7 @@
 // Makes the plan of a deploy. It reads and asks, and writes nothing.
-import { listSome, sortedUnique, uniqueBy } from "../resource/collections.ts";
-import { mapLimited } from "../resource/concurrency.ts";
-import { InputError } from "../resource/errors.ts";
+import { listSome, sortedUnique, uniqueBy } from "../base/collections.ts";
+import { mapLimited } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
 import { passesFilter } from "../resource/filter.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION } from "../resource/names.ts";
@@ -9,14 +9,14 @@ import { describe, hasAnnotation, keyOf, type Resource, withMetadata } from "../
 import type { Config } from "../rules/config.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { createJudge } from "../readiness/judge.ts";
-import { passesDiffFilter } from "../plan/diff_filter.ts";
-import type { Emit } from "../plan/events.ts";
-import { isOwned } from "../plan/identity.ts";
-import { CLUSTER_SCOPE } from "../plan/placement.ts";
-import type { Change, Plan } from "../plan/plan.ts";
-import type { Settings } from "../plan/settings.ts";
-import { waitFor } from "../plan/strategies.ts";
-import { isVersioned, splitVersion, versionsKept } from "../plan/versions.ts";
+import { passesDiffFilter } from "../prepare/diff_filter.ts";
+import type { Emit } from "../model/events.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { CLUSTER_SCOPE } from "../prepare/placement.ts";
+import type { Change, Plan } from "../model/plan.ts";
+import type { Settings } from "../model/settings.ts";
+import { waitFor } from "../prepare/strategies.ts";
+import { isVersioned, splitVersion, versionsKept } from "../prepare/versions.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { knownNamespaces } from "../app/footprint.ts";
 import { QUALIFIED_SUFFIX, stampOf } from "../app/record.ts";
@@ -25,14 +25,14 @@ import { listAssociated } from "./associated.ts";
 import { planDeletions } from "./deletions.ts";
 import type { Refused } from "./errors.ts";
 import { placeAll } from "./input.ts";
-import { type LiveState, readLiveState, type Target } from "./live_state.ts";
+import { type AppToDeploy, type LiveState, readLiveState } from "./live_state.ts";
 import { checkOrphans, isNamed, parseOrphans } from "./orphans.ts";
 import { checkOwnership, checkRecordName } from "./ownership.ts";
-import { settle } from "./settle.ts";
+import { orderPlan } from "./order_plan.ts";
 import { asksForLogs, assessAll } from "./upserts.ts";
 
 export type PlanRequest = CallOptions & DiffContext & {
-  target: Target;
+  app: AppToDeploy;
   /** Checked, and without Config documents. */
   manifests: readonly Manifest[];
   userConfigs: Config[];
@@ -46,11 +46,11 @@ export type PlanRequest = CallOptions & DiffContext & {
   onRead: (live: Resource) => void;
 };
 
-export type Planned = { plan: Plan; target: Target; refused: Refused[] };
+export type Planned = { plan: Plan; app: AppToDeploy; refused: Refused[] };
 
 export async function planDeploy(cluster: Cluster, request: PlanRequest): Promise<Planned> {
   const { settings, signal, emit, purpose } = request;
-  const namespace = settings.placement.namespace || request.target.ref.namespace;
+  const namespace = settings.placement.namespace || request.app.ref.namespace;
   const placement = { ...settings.placement, namespace };
   const placed = await placeAll(cluster, request.manifests, { placement, signal });
   const discovery = await cluster.discover({ signal });
@@ -61,16 +61,16 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
   const passes = (resource: Resource): boolean => passesFilter(settings.selection.filter, resource, { now });
   const manifests = selected(all, passes, request);
 
-  const { ref: app, record, isNew } = request.target;
+  const { ref, record, isNew } = request.app;
   const qualified = settings.record.qualifiedName || Boolean(record?.object.metadata.name?.endsWith(QUALIFIED_SUFFIX));
-  if (record || isNew) checkRecordName(manifests.map(({ resource }) => resource), { app, qualified });
+  if (record || isNew) checkRecordName(manifests.map(({ resource }) => resource), { app: ref, qualified });
 
   const readOnly = purpose !== "deploy";
-  const live = await readLiveState(cluster, manifests, { target: request.target, settings, readOnly, emit, signal });
-  const { target } = live;
+  const live = await readLiveState(cluster, manifests, { app: request.app, settings, readOnly, emit, signal });
+  const { app } = live;
   for (const object of live.byKey.values()) request.onRead(object);
   warnAboutBlindSpots(live, { ...request, manifests });
-  const occupied = sortedUnique([namespace, ...target.record ? knownNamespaces(target.record) : []]);
+  const occupied = sortedUnique([namespace, ...app.record ? knownNamespaces(app.record) : []]);
   await checkOrphans(cluster, orphans, { objects: live.objects, namespaces: occupied, signal });
 
   const allKeys = new Set(all.map(({ resource }) => keyOf(resource)));
@@ -81,14 +81,14 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     !isOrphan(object) &&
     (settings.selection.patch || !passes(object) ||
       leftOut.has(keyOf(splitVersion(object)?.base ?? object)));
-  const claimant = { ownership: settings.ownership, app: target.ref, label: target.label, signal };
+  const claimant = { ownership: settings.ownership, app: app.ref, label: app.label, signal };
   const upserts = await assessAll(manifests, live, {
     ...request,
     cluster,
     discovery,
-    selector: target.selector,
+    selector: app.selector,
     readOnly,
-    standIn: target.ref.namespace,
+    standIn: app.ref.namespace,
     claim: (
       manifest,
       object,
@@ -101,7 +101,7 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
   const leaving = prunable(upserts, live).filter((object) => !stays(object));
   const deletions = await planDeletions(cluster, leaving, {
     settings,
-    selectorOf: () => target.selector,
+    selectorOf: () => app.selector,
     known: live.objects,
     wholeApp: false,
     orphans: new Set(leaving.filter(isOrphan)),
@@ -111,14 +111,14 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     .filter(({ change }) => change.op !== "noop" || change.wait !== "noop")
     .filter(({ change }) => !(change.unread && change.op === "update" && purpose === "preview"));
   const chosen = pending.filter(({ change }) => isChosen(change, request));
-  const { changes, graph, refused } = await settle(cluster, chosen, { ...request, app: target });
+  const { changes, graph, refused } = await orderPlan(cluster, chosen, { ...request, app });
 
   const owned = live.objects.filter(isOwned);
   const plan: Plan = {
     id: crypto.randomUUID(),
-    app: target.ref,
-    label: target.label,
-    record: target.record && stampOf(target.record),
+    app: app.ref,
+    label: app.label,
+    record: app.record && stampOf(app.record),
     settings: { ...settings, placement },
     userConfigs: request.userConfigs,
     manifests,
@@ -137,16 +137,16 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     unlisted: live.unlisted,
     wantsLogs: changes.length > 0 && settings.logs.enabled && (settings.logs.all || asksForLogs(manifests)),
   };
-  return { plan, target, refused };
+  return { plan, app, refused };
 }
 
 /** The manifests that pass the filter, which sees the labels that they will have. */
 function selected(
   all: readonly Manifest[],
   passes: (resource: Resource) => boolean,
-  { settings, config, target }: PlanRequest,
+  { settings, config, app }: PlanRequest,
 ): Manifest[] {
-  const added = { [target.label.key]: target.label.value, ...config.additionalLabels };
+  const added = { [app.label.key]: app.label.value, ...config.additionalLabels };
   const manifests = all.filter(({ resource }) =>
     !settings.selection.filter ||
     passes(withMetadata(resource, { labels: { ...resource.metadata.labels, ...added } }))
@@ -158,13 +158,13 @@ function selected(
   );
 }
 
-function warnAboutBlindSpots({ unread, unlisted, target }: LiveState, request: PlanRequest): void {
+function warnAboutBlindSpots({ unread, unlisted, app }: LiveState, request: PlanRequest): void {
   const { manifests, emit, purpose } = request;
   if (unlisted.length > 0) {
     const kinds = listSome(unlisted.map((kind) => kind.split("/")[1]));
     emit({ type: "warning", text: `Could not list every ${kinds} of the app, so some may be left unpruned` });
   }
-  if (unread.size === 0 || target.isNew) return;
+  if (unread.size === 0 || app.isNew) return;
   const hidden = manifests.map(({ resource }) => resource)
     .filter((resource) =>
       unread.has(keyOf(resource)) || (isVersioned(resource) && unread.has(`${keyOf(resource)}-ver-1`))

@@ -1,9 +1,9 @@
 import type { Cluster } from "../kube/cluster.ts";
-import { crdUpgradeProblems } from "../plan/crd_safety.ts";
-import { inContext, InputError, KappError } from "../resource/errors.ts";
+import { crdUpgradeProblems } from "../review/crd_safety.ts";
+import { inContext, InputError, KappError } from "../base/errors.ts";
 import { describe } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { accessReviewer, rulesReviewer } from "./access_review.ts";
 import { type CheckedChange, missingPermissions } from "./permission_check.ts";
 

@@ -1,6 +1,6 @@
 import { field, mapsField, textsField } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Access } from "./access_review.ts";
 
 /** Each single thing that a Role or ClusterRole allows in `namespace`, or everywhere if that is empty. */

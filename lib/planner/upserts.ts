@@ -1,20 +1,20 @@
 // The changes that a deploy's manifests call for.
-import { stringifyJson } from "../yaml/json.ts";
-import { mapLimited } from "../resource/concurrency.ts";
-import { InputError } from "../resource/errors.ts";
+import { stringifyJson } from "../base/json.ts";
+import { mapLimited } from "../base/concurrency.ts";
+import { InputError } from "../base/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { describe, groupKind, hasAnnotation, keyOf, type Resource } from "../resource/resource.ts";
 import { readOriginal } from "../diff/original.ts";
 import { strip } from "../diff/strip.ts";
-import { withForcedUpdates } from "../plan/forced_updates.ts";
-import { isOwned } from "../plan/identity.ts";
-import { KIND } from "../plan/kinds.ts";
-import { labelAll } from "../plan/labels.ts";
-import { withoutDuplicates } from "../plan/placement.ts";
-import { definedKind } from "../plan/refusals.ts";
-import { withOverrides } from "../plan/settings.ts";
-import { isVersioned } from "../plan/versions.ts";
+import { withForcedUpdates } from "../prepare/forced_updates.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { KIND } from "../model/kinds.ts";
+import { labelAll } from "../prepare/labels.ts";
+import { withoutDuplicates } from "../prepare/placement.ts";
+import { definedKind } from "../review/refusals.ts";
+import { withOverrides } from "../model/settings.ts";
+import { isVersioned } from "../prepare/versions.ts";
 import { uniqueNanoseconds } from "../app/record.ts";
 import { assess, type Assessment, type AssessScope, changeFor } from "./assess.ts";
 import type { LiveState } from "./live_state.ts";
@@ -75,7 +75,7 @@ export async function assessAll(
       .filter((resource) => !live.byKey.has(keyOf(resource)) && !live.unread.has(keyOf(resource)))
       .map((resource) => resource.metadata.name!),
   );
-  const { namespace } = live.target.ref;
+  const { namespace } = live.app.ref;
   const standIn = newNamespaces.has(namespace) || !options.standIn ? "default" : options.standIn;
   await assessEach(entries.filter((entry) => !isFoundation(entry)), {
     ...options,
@@ -98,7 +98,7 @@ function prepare(manifests: readonly Manifest[], live: LiveState, options: Upser
     !keys.has(keyOf(object)) && isOwned(object) && options.stays(object)
   )
     .map((object) => readOriginal(object) ?? object);
-  const labelled = labelAll(resources, { labelling, config, label: live.target.label, liveOf, otherWorkloads });
+  const labelled = labelAll(resources, { labelling, config, label: live.app.label, liveOf, otherWorkloads });
 
   const forcing = { nonce: uniqueNanoseconds(), now: cluster.now(), frozen };
   return manifests.flatMap((manifest, index) => {
@@ -118,9 +118,9 @@ function prepare(manifests: readonly Manifest[], live: LiveState, options: Upser
   });
 }
 
-function unread(manifest: Manifest, { target }: LiveState, scope: AssessScope): Assessment {
+function unread(manifest: Manifest, { app }: LiveState, scope: AssessScope): Assessment {
   const desired = strip(manifest.resource, scope.config);
-  const change = target.isNew ? changeFor("create", { manifest, scope }) : changeFor("update", { manifest, scope });
+  const change = app.isNew ? changeFor("create", { manifest, scope }) : changeFor("update", { manifest, scope });
   return { change: { ...change, desired, unread: true }, unchecked: "rights" };
 }
 

@@ -1,11 +1,11 @@
-import { equal } from "../yaml/json.ts";
-import { mapLimited } from "../resource/concurrency.ts";
+import { equal } from "../base/json.ts";
+import { mapLimited } from "../base/concurrency.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { LABEL } from "../resource/names.ts";
 import { keyOf, type Resource, withMetadata } from "../resource/resource.ts";
-import { referenceRewriter, type Renaming } from "../plan/references.ts";
-import { editsOf } from "../plan/sides.ts";
-import { splitVersion, type Version, versionName } from "../plan/versions.ts";
+import { referenceRewriter, type Renaming } from "../prepare/references.ts";
+import { editsOf } from "../prepare/diff_sides.ts";
+import { splitVersion, type Version, versionName } from "../prepare/versions.ts";
 import { assess, type Assessment, type AssessScope } from "./assess.ts";
 
 export type Numbering = {

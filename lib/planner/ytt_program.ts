@@ -1,6 +1,6 @@
 import { findProgram } from "../base/find_program.ts";
-import { limiter } from "../resource/concurrency.ts";
-import { InputError, KappError } from "../resource/errors.ts";
+import { limiter } from "../base/concurrency.ts";
+import { InputError, KappError } from "../base/errors.ts";
 import type { Config } from "../rules/config.ts";
 import { usesYtt, type YttRunner } from "../rules/ytt.ts";
 

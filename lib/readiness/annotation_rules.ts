@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../resource/errors.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { ANNOTATION, OURS } from "../resource/names.ts";
 import { annotation, describe, hasAnnotation, keyOf, type Resource } from "../resource/resource.ts";
 import { type CelRule, type CelSources, type Compile, compileCelRule } from "./cel_rule.ts";

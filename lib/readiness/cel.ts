@@ -1,8 +1,8 @@
 // deno-lint-ignore no-import-prefix -- a script that imports the library does not see this project's import map.
 import { Environment, EvaluationError } from "npm:@marcbachmann/cel-js@8.0.0";
-import { InputError, messageOf } from "../resource/errors.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import type { Resource } from "../resource/resource.ts";
-import { isObject, type Json } from "../yaml/json.ts";
+import { isObject, type Json } from "../base/json.ts";
 import { withRe2Matches } from "./cel_matches.ts";
 
 /** `missing` means that the expression read a field or item that is not there, which a later state may have. */

@@ -1,7 +1,7 @@
 // deno-lint-ignore no-import-prefix -- a script that imports the library does not see this project's import map.
 import { type ASTNode, type Environment, EvaluationError } from "npm:@marcbachmann/cel-js@8.0.0";
-import { InputError } from "../resource/errors.ts";
-import { compileRegex, type Regex } from "../resource/regex.ts";
+import { InputError } from "../base/errors.ts";
+import { compileRegex, type Regex } from "../base/regex.ts";
 
 type Call = { ast: ASTNode; receiver?: ASTNode | null; args: ASTNode[] };
 

@@ -1,4 +1,4 @@
-import { inContext } from "../resource/errors.ts";
+import { inContext } from "../base/errors.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { Expression } from "./cel.ts";
 import type { Readiness } from "./readiness.ts";

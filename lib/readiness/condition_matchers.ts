@@ -1,4 +1,4 @@
-import { formatDuration, parseDuration } from "../resource/duration.ts";
+import { formatDuration, parseDuration } from "../base/duration.ts";
 import type { Resource } from "../resource/resource.ts";
 import type { ConditionMatcher } from "../rules/config.ts";
 import type { Readiness } from "./readiness.ts";

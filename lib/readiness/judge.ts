@@ -1,5 +1,5 @@
 import { ANNOTATION, OURS } from "../resource/names.ts";
-import { loadRegexEngine } from "../resource/regex.ts";
+import { loadRegexEngine } from "../base/regex.ts";
 import { groupKind, hasAnnotation, type Resource } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { isCustomResource, matchesAny } from "../rules/matchers.ts";

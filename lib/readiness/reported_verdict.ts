@@ -1,7 +1,7 @@
 import { field, numberField, textField } from "../resource/fields.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation, type Resource } from "../resource/resource.ts";
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Readiness } from "./readiness.ts";
 import { READY } from "./status.ts";
 

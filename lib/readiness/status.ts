@@ -1,6 +1,6 @@
 import { field, mapsField, numberField, textField } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import type { Readiness } from "./readiness.ts";
 
 export const READY: Readiness = { state: "ready" };

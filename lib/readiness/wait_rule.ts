@@ -1,4 +1,4 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 import { keyOf, type Resource } from "../resource/resource.ts";
 import type { WaitRule } from "../rules/config.ts";
 import { runWaitFunction, type YttContext, type YttRunner } from "../rules/ytt.ts";

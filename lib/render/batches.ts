@@ -1,4 +1,4 @@
-import type { DeployEvent } from "../plan/events.ts";
+import type { DeployEvent } from "../model/events.ts";
 import type { ProgressEvent, Tally } from "../formats/progress.ts";
 
 type About = Pick<DeployEvent, "app" | "cluster">;

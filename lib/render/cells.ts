@@ -1,5 +1,5 @@
 import type { Readiness } from "../readiness/readiness.ts";
-import type { AppRef } from "../plan/events.ts";
+import type { AppRef } from "../model/events.ts";
 import type { ResourceRef } from "../resource/resource.ts";
 import type { Span } from "./colour.ts";
 import type { Column, Row } from "./table.ts";

@@ -1,4 +1,4 @@
-import type { ChangeView, Op, WaitOp } from "../plan/events.ts";
+import type { ChangeView, Op, WaitOp } from "../model/events.ts";
 import { READINESS_COLUMNS, readinessCells, REF_COLUMNS, refCells } from "./cells.ts";
 import { age } from "./clock.ts";
 import type { Span } from "./colour.ts";

@@ -1,4 +1,4 @@
-import type { AppRef } from "../plan/events.ts";
+import type { AppRef } from "../model/events.ts";
 import { describe } from "../resource/resource.ts";
 import type { Drift } from "../workflow/types.ts";
 import { REF_COLUMNS, refCells } from "./cells.ts";

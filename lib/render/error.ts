@@ -1,4 +1,4 @@
-import { KappError, messageOf } from "../resource/errors.ts";
+import { KappError, messageOf } from "../base/errors.ts";
 
 /** Breaks the first line before each capitalised cause that is outside brackets, one step deeper each time. */
 function wrapCauses(message: string): string {

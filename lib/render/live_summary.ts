@@ -1,5 +1,5 @@
 import { describeCause } from "../readiness/causes.ts";
-import { formatDuration } from "../resource/duration.ts";
+import { formatDuration } from "../base/duration.ts";
 import { describe, keyOf, type ResourceRef } from "../resource/resource.ts";
 import type { Span } from "./colour.ts";
 import type { StepEvent } from "./progress_lines.ts";
@@ -34,7 +34,7 @@ function clip(text: string, columns: number): string {
 export class LiveSummary {
   readonly #startedAt: number;
   #total = 0;
-  readonly #settled = new Map<string, "done" | "failed">();
+  readonly #finished = new Map<string, "done" | "failed">();
   /** In order of arrival, which puts the slowest first. */
   readonly #pending = new Map<string, Pending>();
 
@@ -50,7 +50,7 @@ export class LiveSummary {
     const key = keyOf(event.ref);
     if (event.type === "observed" && event.readiness.state !== "waiting") {
       this.#pending.delete(key);
-      this.#settled.set(key, event.readiness.state === "ready" ? "done" : "failed");
+      this.#finished.set(key, event.readiness.state === "ready" ? "done" : "failed");
       return;
     }
     const notes = event.type === "applied"
@@ -78,8 +78,8 @@ export class LiveSummary {
   }
 
   #totals(now: number): string {
-    const failed = [...this.#settled.values()].filter((outcome) => outcome === "failed").length;
-    const done = this.#settled.size - failed;
+    const failed = [...this.#finished.values()].filter((outcome) => outcome === "failed").length;
+    const done = this.#finished.size - failed;
     const bar = "#".repeat(Math.floor(BAR_WIDTH * done / Math.max(this.#total, done, 1))).padEnd(BAR_WIDTH, "-");
     const counts = `${done}/${this.#total} done, ${this.#pending.size} waiting${failed ? `, ${failed} failed` : ""}`;
     return `[${bar}] ${counts} (${elapsed(this.#startedAt, now)})`;

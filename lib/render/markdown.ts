@@ -1,4 +1,4 @@
-import type { AppRef } from "../plan/events.ts";
+import type { AppRef } from "../model/events.ts";
 import { textOf } from "./colour.ts";
 import { escapeControls } from "./safe_text.ts";
 import { arrange, type Table } from "./table.ts";

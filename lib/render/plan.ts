@@ -1,4 +1,4 @@
-import type { ChangeView, PlanView } from "../plan/events.ts";
+import type { ChangeView, PlanView } from "../model/events.ts";
 import { describe } from "../resource/resource.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { changesTable, inColourOf } from "./changes_table.ts";

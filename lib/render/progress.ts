@@ -1,5 +1,5 @@
 import { encodeProgress, type ProgressEvent } from "../formats/progress.ts";
-import type { LogEvent } from "../plan/events.ts";
+import type { LogEvent } from "../model/events.ts";
 import { describe } from "../resource/resource.ts";
 import { appName } from "./cells.ts";
 import { clockTime } from "./clock.ts";

@@ -1,5 +1,5 @@
 import type { ProgressEvent, Tally } from "../formats/progress.ts";
-import type { LogEvent } from "../plan/events.ts";
+import type { LogEvent } from "../model/events.ts";
 import { describeCause } from "../readiness/causes.ts";
 import type { Readiness } from "../readiness/readiness.ts";
 import { describe } from "../resource/resource.ts";

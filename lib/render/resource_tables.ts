@@ -2,7 +2,7 @@ import { builtInReadiness } from "../readiness/built_in.ts";
 import type { Readiness } from "../readiness/readiness.ts";
 import { LABEL } from "../resource/names.ts";
 import { groupOf, refOf, type Resource, withMetadata } from "../resource/resource.ts";
-import { isObject } from "../yaml/json.ts";
+import { isObject } from "../base/json.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { READINESS_COLUMNS, readinessCells, REF_COLUMNS, refCells } from "./cells.ts";
 import { age } from "./clock.ts";

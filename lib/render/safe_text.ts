@@ -1,4 +1,4 @@
-import { stringifyJson } from "../yaml/json.ts";
+import { stringifyJson } from "../base/json.ts";
 
 /** Every control character but the tab and the line feed. */
 const CONTROL = /[^\P{Cc}\t\n]/gu;

@@ -1,4 +1,4 @@
-import { InputError } from "../resource/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { type Span, textOf } from "./colour.ts";
 
 /** `key` serves `--column` and JSON. The header is the key with a capital and spaces, unless one is given. */

@@ -1,7 +1,7 @@
 // The types of the objects that the API server sends. They are not for manifests, which may have any shape.
 // Only types are imported, so the package is never loaded, and `deno run` does not download it.
 import type * as models from "npm:@kubernetes/client-node@2.0.2/dist/gen/models/all.js";
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 import { groupKind, type Resource } from "./resource.ts";
 
 /** A type of `@kubernetes/client-node` as JSON: a time is text, and each key has the name that the server gives it. */

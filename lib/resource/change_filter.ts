@@ -1,5 +1,5 @@
-import type { Json } from "../yaml/json.ts";
-import { InputError } from "./errors.ts";
+import type { Json } from "../base/json.ts";
+import { InputError } from "../base/errors.ts";
 import { type FilterFields, matchesFields, readFields } from "./filter.ts";
 import { type Combined, evaluate, parseFilterJson, readTexts } from "./filter_syntax.ts";
 import type { Resource } from "./resource.ts";

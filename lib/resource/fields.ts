@@ -1,4 +1,4 @@
-import { getKey, isObject, type Json, type JsonObject } from "../yaml/json.ts";
+import { getKey, isObject, type Json, type JsonObject } from "../base/json.ts";
 
 /** The value under a chain of map keys, or `undefined` where the chain breaks. */
 export function field(value: Json | undefined, ...keys: string[]): Json | undefined {

@@ -1,6 +1,6 @@
-import type { Json } from "../yaml/json.ts";
-import { parseDuration } from "./duration.ts";
-import { inContext, InputError } from "./errors.ts";
+import type { Json } from "../base/json.ts";
+import { parseDuration } from "../base/duration.ts";
+import { inContext, InputError } from "../base/errors.ts";
 import { type Combined, evaluate, parseFilterJson, readKeys, readTexts } from "./filter_syntax.ts";
 import { matchesPattern } from "./pattern.ts";
 import { refOf, type Resource } from "./resource.ts";

@@ -1,5 +1,5 @@
-import { isObject, type Json } from "../yaml/json.ts";
-import { InputError, messageOf } from "./errors.ts";
+import { isObject, type Json } from "../base/json.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 
 /** How filters combine. An object with several keys is read as an `and` of them. */
 export type Combined<Leaf> = Leaf | { and: Combined<Leaf>[] } | { or: Combined<Leaf>[] } | { not: Combined<Leaf> };

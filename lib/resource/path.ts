@@ -1,6 +1,6 @@
-import { getKey, isObject, type Json, type JsonObject, setKey } from "../yaml/json.ts";
-import { InputError } from "./errors.ts";
-import { compileRegex } from "./regex.ts";
+import { getKey, isObject, type Json, type JsonObject, setKey } from "../base/json.ts";
+import { InputError } from "../base/errors.ts";
+import { compileRegex } from "../base/regex.ts";
 
 type ListPart = { index: number } | { allIndexes: true };
 type MapPart = string | { regex: string };

@@ -1,4 +1,4 @@
-import type { Json } from "../yaml/json.ts";
+import type { Json } from "../base/json.ts";
 
 export type OwnerReference = { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean };
 

@@ -1,4 +1,4 @@
-import { InputError } from "./errors.ts";
+import { InputError } from "../base/errors.ts";
 
 type Operator = "=" | "==" | "!=" | "in" | "notin" | "exists" | "!" | ">" | "<";
 type Requirement = { key: string; operator: Operator; values: string[] };

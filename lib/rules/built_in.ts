@@ -1,5 +1,5 @@
 import { DEPLOYMENT_REVISION } from "../resource/names.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { DEPLOYMENTS, EVERYTHING, SECRETS } from "./built_in/kinds.ts";
 import { LABEL_SCOPING_RULES, OWNERSHIP_LABEL_RULES } from "./built_in/labels.ts";
 import { CHANGE_GROUP_BINDINGS, CHANGE_RULE_BINDINGS } from "./built_in/ordering.ts";

@@ -1,5 +1,5 @@
 import type { Path } from "../resource/path.ts";
-import type { JsonObject } from "../yaml/json.ts";
+import type { JsonObject } from "../base/json.ts";
 
 export const CONFIG_API_VERSION = "kapp.k14s.io/v1alpha1";
 

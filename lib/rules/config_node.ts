@@ -1,5 +1,5 @@
-import { InputError } from "../resource/errors.ts";
-import { isObject, type Json } from "../yaml/json.ts";
+import { InputError } from "../base/errors.ts";
+import { isObject, type Json } from "../base/json.ts";
 
 /** Finds a map's field, whatever its case. */
 export type Fields = (name: string) => ConfigNode;

@@ -1,6 +1,6 @@
 import { valuesAt } from "../resource/path.ts";
 import { groupOf, refOf, type Resource } from "../resource/resource.ts";
-import { isObject, type Json } from "../yaml/json.ts";
+import { isObject, type Json } from "../base/json.ts";
 import type { Matcher, Rule } from "./config.ts";
 
 const BUILT_IN_GROUPS = new Set([

@@ -1,5 +1,5 @@
-import { InputError } from "../resource/errors.ts";
-import { COMPATIBLE_VERSION } from "../resource/version.ts";
+import { InputError } from "../base/errors.ts";
+import { COMPATIBLE_VERSION } from "../base/version.ts";
 
 const VERSION = /^(\d+(?:\.\d+)*)(?:-[\w.-]+)?(?:\+[\w.-]+)?$/;
 

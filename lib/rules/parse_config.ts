@@ -1,9 +1,9 @@
-import { inContext, InputError } from "../resource/errors.ts";
+import { inContext, InputError } from "../base/errors.ts";
 import { field, textField } from "../resource/fields.ts";
 import { describeOrigin, type Manifest } from "../resource/manifest.ts";
 import { LABEL } from "../resource/names.ts";
 import { describe, type Resource } from "../resource/resource.ts";
-import { clone, type Json } from "../yaml/json.ts";
+import { clone, type Json } from "../base/json.ts";
 import { readYamlValue, YamlError } from "../yaml/read.ts";
 import { BUILT_IN_CONFIG } from "./built_in.ts";
 import { type Config, CONFIG_API_VERSION } from "./config.ts";

@@ -1,5 +1,5 @@
 import { isListPart, type Path, type PathPart } from "../resource/path.ts";
-import { isObject } from "../yaml/json.ts";
+import { isObject } from "../base/json.ts";
 import type { ConfigNode } from "./config_node.ts";
 
 const PART_FORMS = "to be a string, {index: N}, {allIndexes: true} or {regex: R}";

@@ -1,4 +1,4 @@
-import { parseDuration } from "../resource/duration.ts";
+import { parseDuration } from "../base/duration.ts";
 import type { Path } from "../resource/path.ts";
 import type {
   ConditionMatcher,

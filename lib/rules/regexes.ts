@@ -1,6 +1,6 @@
 /** The regular expressions in the paths of a Config. The built-in rules have none. */
-import { InputError } from "../resource/errors.ts";
-import { compileRegex, loadRegexEngine } from "../resource/regex.ts";
+import { InputError } from "../base/errors.ts";
+import { compileRegex, loadRegexEngine } from "../base/regex.ts";
 import type { Config } from "./config.ts";
 
 const SECTIONS = [

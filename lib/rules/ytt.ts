@@ -1,7 +1,7 @@
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 import { field, mapField, textField } from "../resource/fields.ts";
 import type { Resource } from "../resource/resource.ts";
-import { type Json, parseJson, stringifyJson } from "../yaml/json.ts";
+import { type Json, parseJson, stringifyJson } from "../base/json.ts";
 import type { Config } from "./config.ts";
 
 /** Runs the `ytt` program and returns its standard output. Throws a `KappError` if it fails. */

@@ -1,4 +1,4 @@
-import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, type SettingPath, type SettingsByPath } from "../plan/settings.ts";
+import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, type SettingPath, type SettingsByPath } from "../model/settings.ts";
 
 /** A `list` splits each value at commas; a `repeated` flag keeps each value whole. Durations are milliseconds. */
 export type FlagType = "bool" | "string" | "int" | "float" | "duration" | "list" | "repeated";

@@ -1,5 +1,5 @@
-import { inContext } from "../resource/errors.ts";
-import type { Overrides } from "../plan/settings.ts";
+import { inContext } from "../base/errors.ts";
+import type { Overrides } from "../model/settings.ts";
 import type { CommandFlag } from "./command_tree.ts";
 import { type Flag, type FlagValue, sharedNames, variableName } from "./flag.ts";
 import type { GLOBAL_FLAGS } from "./flags/global.ts";

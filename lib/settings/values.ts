@@ -1,5 +1,5 @@
-import { formatDuration, parseDuration } from "../resource/duration.ts";
-import { InputError } from "../resource/errors.ts";
+import { formatDuration, parseDuration } from "../base/duration.ts";
+import { InputError } from "../base/errors.ts";
 import type { Flag, FlagValue } from "./flag.ts";
 
 const TRUE = ["1", "t", "T", "true", "TRUE", "True"];

@@ -1,4 +1,4 @@
-import type { ChangeGraph, PlanView } from "../plan/events.ts";
+import type { ChangeGraph, PlanView } from "../model/events.ts";
 import type { Batch } from "./wire.ts";
 
 /** A set of batches, one bit each. */

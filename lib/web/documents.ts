@@ -1,5 +1,5 @@
 import { diffLines } from "../diff/lines.ts";
-import type { ChangeView } from "../plan/events.ts";
+import type { ChangeView } from "../model/events.ts";
 import { numberField, textField } from "../resource/fields.ts";
 import { type Resource, withMetadata } from "../resource/resource.ts";
 import type { Drift } from "../workflow/types.ts";

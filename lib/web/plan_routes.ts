@@ -1,5 +1,5 @@
 import { Hono } from "npm:hono@5.0.3";
-import type { PlanView } from "../plan/events.ts";
+import type { PlanView } from "../model/events.ts";
 import { batchesOf } from "./batches.ts";
 import { changeDiff } from "./documents.ts";
 

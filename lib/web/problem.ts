@@ -1,6 +1,6 @@
 import type { Context } from "npm:hono@5.0.3";
 import { AppNotFoundError } from "../app/errors.ts";
-import { InputError, KappError, messageOf } from "../resource/errors.ts";
+import { InputError, KappError, messageOf } from "../base/errors.ts";
 import type { Problem } from "./wire.ts";
 
 export function problemOf(error: unknown): Problem {

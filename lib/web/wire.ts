@@ -1,5 +1,5 @@
 // What the server sends and the page receives. The page imports these types through JSDoc.
-import type { AppRef, ChangeView, DeployEvent } from "../plan/events.ts";
+import type { AppRef, ChangeView, DeployEvent } from "../model/events.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
 import type { ResourceRef } from "../resource/resource.ts";
 import type { AppResource, AppStatus, AppSummary, ChangeInfo, Drift, Health, HistoryEntry } from "../workflow/types.ts";

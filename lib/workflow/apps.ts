@@ -1,5 +1,5 @@
-import { InputError, messageOf } from "../resource/errors.ts";
-import type { AppRef, Emit } from "../plan/events.ts";
+import { InputError, messageOf } from "../base/errors.ts";
+import type { AppRef, Emit } from "../model/events.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { appOf, describeApp, findApp, listRecords, requireApp } from "../app/app.ts";
 import { AppNotFoundError, LockError } from "../app/errors.ts";

@@ -1,13 +1,13 @@
-import { InputError } from "../resource/errors.ts";
+import { InputError } from "../base/errors.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
-import type { AppRef, ChangeView } from "../plan/events.ts";
+import type { AppRef, ChangeView } from "../model/events.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { requireApp, requireRecord } from "../app/app.ts";
 import { type ChangeRecord, deleteAll } from "../app/history.ts";
 import type { AppRecord } from "../app/record.ts";
 import { listPast, loadRevision, restorable, type StoredRevision } from "../app/revisions.ts";
 import { changeInfo } from "./apps.ts";
-import { compareManifests } from "./compare.ts";
+import { compareManifests } from "./read/compare.ts";
 import type { HistoryEntry } from "./types.ts";
 
 type OfApp = CallOptions & { app: AppRef };
@@ -30,15 +30,15 @@ export async function listHistory(cluster: Cluster, { app, signal }: OfApp): Pro
 /** Deletes the oldest changes beyond `max`, with their revisions. */
 export async function trimHistory(
   cluster: Cluster,
-  { app, max, confirm, signal }: OfApp & { max: number; confirm?: (doomed: HistoryEntry[]) => Promise<void> },
+  { app, max, confirm, signal }: OfApp & { max: number; confirm?: (oldest: HistoryEntry[]) => Promise<void> },
 ): Promise<{ kept: number; deleted: number }> {
   const { changes, revisions, entries } = await pastOf(cluster, (await requireApp(cluster, app, { signal })).record, {
     signal,
   });
-  const doomed = changes.slice(max);
+  const oldest = changes.slice(max);
   await confirm?.(entries.slice(max));
-  await deleteAll(cluster, doomed.flatMap(({ name, object }) => [...revisions.get(name)?.parts ?? [], object]));
-  return { kept: changes.length - doomed.length, deleted: doomed.length };
+  await deleteAll(cluster, oldest.flatMap(({ name, object }) => [...revisions.get(name)?.parts ?? [], object]));
+  return { kept: changes.length - oldest.length, deleted: oldest.length };
 }
 
 /** What changed from one revision to another, masked. `from` defaults to the revision before `to`, or to nothing. */

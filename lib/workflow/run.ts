@@ -1,11 +1,11 @@
 // What every workflow shares: the one way out for its events and errors, with secret values masked.
-import { KappError } from "../resource/errors.ts";
+import { KappError } from "../base/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import type { Config } from "../rules/config.ts";
-import { Masker } from "../diff/mask.ts";
+import { Masker } from "../masking/masker.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
-import type { AppRef, DeployEvent, Emit } from "../plan/events.ts";
+import type { AppRef, DeployEvent, Emit } from "../model/events.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { ApiError } from "../kube/errors.ts";
 import type { ViewOptions } from "./types.ts";

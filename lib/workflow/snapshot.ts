@@ -1,16 +1,16 @@
 // Recovers an app's manifests from the cluster.
-import { listSome } from "../resource/collections.ts";
-import { KappError } from "../resource/errors.ts";
+import { listSome } from "../base/collections.ts";
+import { KappError } from "../base/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { hasAnnotation, keyOf, refOf, type Resource, withMetadata } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { readOriginal } from "../diff/original.ts";
-import { isOwned } from "../plan/identity.ts";
-import { referenceRewriter } from "../plan/references.ts";
-import type { Settings } from "../plan/settings.ts";
-import { isVersioned, liveVersions, splitVersion } from "../plan/versions.ts";
-import { withoutServerFields } from "../manifest/exported.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { referenceRewriter } from "../prepare/references.ts";
+import type { Settings } from "../model/settings.ts";
+import { isVersioned, liveVersions, splitVersion } from "../prepare/versions.ts";
+import { withoutServerFields } from "../sources/exported.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
 import { usedKinds } from "../app/record.ts";

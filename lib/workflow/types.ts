@@ -2,8 +2,8 @@ import type { ResourceFilter } from "../resource/filter.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import type { Resource, ResourceRef } from "../resource/resource.ts";
 import type { Cause, Readiness } from "../readiness/readiness.ts";
-import type { AppRef, Emit } from "../plan/events.ts";
-import type { Overrides, Settings } from "../plan/settings.ts";
+import type { AppRef, Emit } from "../model/events.ts";
+import type { Overrides, Settings } from "../model/settings.ts";
 
 /** What a plan's view holds beyond its table. */
 export type ViewOptions = {

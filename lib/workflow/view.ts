@@ -1,18 +1,18 @@
 // Plans as people see them.
-import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../yaml/json.ts";
+import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { groupKind, hasAnnotation, type Resource, withMetadata } from "../resource/resource.ts";
 import type { Config } from "../rules/config.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
-import type { Masker } from "../diff/mask.ts";
+import type { Masker } from "../masking/masker.ts";
 import { strip, withoutIdentity } from "../diff/strip.ts";
 import { builtInReadiness } from "../readiness/built_in.ts";
-import type { AppRef, ChangeView, PlanView } from "../plan/events.ts";
-import { ANNOTATION_BUDGET } from "../plan/history_annotations.ts";
-import { isOwned } from "../plan/identity.ts";
-import { KIND } from "../plan/kinds.ts";
-import { type Change, changesOf, joinPhases, type Phase, type Plan } from "../plan/plan.ts";
+import type { AppRef, ChangeView, PlanView } from "../model/events.ts";
+import { ANNOTATION_BUDGET } from "../prepare/history_annotations.ts";
+import { isOwned } from "../prepare/identity.ts";
+import { KIND } from "../model/kinds.ts";
+import { type Change, changesOf, joinPhases, type Phase, type Plan } from "../model/plan.ts";
 import { maskerFor } from "./run.ts";
 import type { ViewOptions } from "./types.ts";
 

@@ -1,6 +1,6 @@
 /** Turns what the parser finds into JSON as kubectl does: tags, keys, merges and aliases. It also bounds their cost. */
 import { YamlError, type YamlWarning } from "./errors.ts";
-import { clone, isObject, type Json, type JsonObject, setKey } from "./json.ts";
+import { clone, isObject, type Json, type JsonObject, setKey } from "../base/json.ts";
 import { chargeAlias, MAX_DEPTH, type Tally } from "./limits.ts";
 import { keyName, resolvePlain, resolveTagged, standardTag } from "./scalars.ts";
 import { BAD_TAG, UNRENDERED } from "./syntax_error.ts";

@@ -2,7 +2,7 @@
 import { Builder, type Lines, valueOf } from "./builder.ts";
 import { Cursor } from "./cursor.ts";
 import { YamlError, type YamlWarning } from "./errors.ts";
-import { getKey, type Json, type JsonObject } from "./json.ts";
+import { getKey, type Json, type JsonObject } from "../base/json.ts";
 import { chargeText, MAX_DOCUMENTS, newTally, type Tally } from "./limits.ts";
 import { Parser } from "./parse.ts";
 import { type Chunk, contentStart, countLines, splitDocuments, splitJsonStream } from "./split.ts";

@@ -1,5 +1,5 @@
 /** YAML as go-yaml v2 writes it. Carvel kapp hashes these bytes, so none of them may change. */
-import type { Json, JsonObject } from "./json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import { compareKeys } from "./key_order.ts";
 import { formatDouble } from "./scalars.ts";
 import { writeString } from "./write_string.ts";

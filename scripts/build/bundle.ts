@@ -1,10 +1,10 @@
 /** `deno task bundle [--out FILE] [--version V]`: the whole command as one minified file, by default dist/kapp.js. */
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { BuildError, buildVersion, DIST, ROOT, runDeno, runScript, scratchDirectory } from "./support.ts";
 
-const VERSION_MODULE = join(ROOT, "lib", "resource", "version.ts");
+const VERSION_MODULE = join(ROOT, "lib", "base", "version.ts");
 
 /**
  * For its own platform, `deno bundle` makes every start load `node:module`, which costs more than all of `kapp version`.

@@ -1,6 +1,6 @@
 /** `deno task compile [--out FILE] [--version V]`: the single binary for this machine, by default dist/kapp. */
 import { join, resolve } from "node:path";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { buildBinary, isWindows } from "./binary.ts";
 import { bundleChunks } from "./bundle.ts";
 import { buildVersion, DIST, runScript, scratchDirectory } from "./support.ts";

@@ -1,7 +1,7 @@
 /** `deno task build`: the code of the npm package, in dist/npm. npm runs this when it installs from a git URL. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { bundle, bundleChunks, hideLazyChunks } from "./bundle.ts";
 import { writeDeclarations } from "./declarations.ts";
 import { ROOT, runScript } from "./support.ts";

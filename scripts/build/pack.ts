@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { buildPackage } from "./npm.ts";
 import { buildVersion, DIST, NOTICES, ROOT, runProgram, runScript, scratchDirectory } from "./support.ts";
 

@@ -4,7 +4,7 @@
  */
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import { buildBinary, isWindows, type Target } from "./binary.ts";
 import { bundleChunks, bundleCommand } from "./bundle.ts";
 import { stampedInstaller } from "./installer.ts";

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 
 export const ROOT = resolve(import.meta.dirname!, "..", "..");
 export const DIST = join(ROOT, "dist");

@@ -1,10 +1,10 @@
 /** One seed of the fault run: a story of runs in a storm, one clean run, and then the checks. */
 import { join } from "node:path";
 import { connect } from "../../lib/kube/connect.ts";
-import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
+import { manifestsFromObjects } from "../../lib/sources/parse.ts";
 import { orThrow } from "../../lib/workflow/change/outcome.ts";
-import { deleteApps } from "../../lib/workflow/delete.ts";
-import { deploy } from "../../lib/workflow/deploy.ts";
+import { deleteApps } from "../../lib/workflow/change/delete.ts";
+import { deploy } from "../../lib/workflow/change/deploy.ts";
 import { lastLines, launch } from "../harness/command.ts";
 import {
   eventually,

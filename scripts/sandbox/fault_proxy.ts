@@ -6,7 +6,7 @@ import { Agent, createServer, request as send } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { guardAgainstGoaway } from "../../lib/kube/goaway_guard.ts";
+import { guardAgainstGoaway } from "../../lib/kube/transport/goaway_guard.ts";
 import { endToEndHeaders, type Exchange, runExchange } from "./fault_exchange.ts";
 import { ActiveRule, chooseFaults, type FaultRule, type LoggedRequest } from "./fault_rules.ts";
 import { writeKubeconfig } from "./kubeconfig.ts";

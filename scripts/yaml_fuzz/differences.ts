@@ -1,4 +1,4 @@
-import { equal } from "../../lib/yaml/json.ts";
+import { equal } from "../../lib/base/json.ts";
 import { generateSpec } from "./generate.ts";
 import { kappReading, kubectlReadings, type Reading } from "./readings.ts";
 

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type JsonObject, stringifyJson } from "../../lib/yaml/json.ts";
+import { type JsonObject, stringifyJson } from "../../lib/base/json.ts";
 import { readYamlValue, YamlError } from "../../lib/yaml/read.ts";
 import { ensurePrograms } from "../sandbox/programs.ts";
 

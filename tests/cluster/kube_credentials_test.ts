@@ -4,7 +4,7 @@ import https from "node:https";
 import { delimiter, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
 import { issueCertificate } from "../../scripts/sandbox/certificates.ts";
-import { loadKubeconfig } from "../../lib/kube/kubeconfig.ts";
+import { loadKubeconfig } from "../../lib/kube/config/kubeconfig.ts";
 import { readYamlValue } from "../../lib/yaml/read.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { ROOT } from "../support/paths.ts";

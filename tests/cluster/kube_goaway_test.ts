@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createSecureServer } from "node:http2";
-import { guardAgainstGoaway } from "../../lib/kube/goaway_guard.ts";
+import { guardAgainstGoaway } from "../../lib/kube/transport/goaway_guard.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { startProcess } from "../support/process.ts";
 import { kubeconfigWith } from "./kube_helpers.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { VERSION } from "../../lib/resource/version.ts";
+import { VERSION } from "../../lib/base/version.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { bundleCommand } from "../../scripts/build/bundle.ts";
 import { renderNotices } from "../../scripts/build/notices.ts";

@@ -9,7 +9,9 @@ import { runProcess } from "../support/process.ts";
 import { listen } from "./kube_helpers.ts";
 
 clusterTest("a bundle saves OIDC tokens with only the rights to read and write", async (t) => {
-  await bundle("lib/kube/saved_tokens.ts", { args: ["--minify", "--code-splitting", "--outdir", join(t.dir, "out")] });
+  await bundle("lib/kube/auth/saved_tokens.ts", {
+    args: ["--minify", "--code-splitting", "--outdir", join(t.dir, "out")],
+  });
   const file = t.write("config", "users: [{name: me, user: {auth-provider: {config: {refresh-token: old}}}}]");
   const script = t.write(
     "save.mjs",
@@ -21,7 +23,9 @@ clusterTest("a bundle saves OIDC tokens with only the rights to read and write",
 });
 
 clusterTest("a bundle speaks SOCKS on Deno and on Node", async (t) => {
-  await bundle("lib/kube/tunnel.ts", { args: ["--minify", "--code-splitting", "--outdir", join(t.dir, "out")] });
+  await bundle("lib/kube/transport/tunnel.ts", {
+    args: ["--minify", "--code-splitting", "--outdir", join(t.dir, "out")],
+  });
   t.write("out/package.json", '{ "type": "module" }');
   const server = net.createServer((client) => {
     const answers = [[5, 0], [5, 0, 0, 1, 0, 0, 0, 0, 0, 0]];

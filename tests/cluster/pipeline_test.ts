@@ -1,11 +1,11 @@
 // What the pipeline promises to every kind of change: an outcome, phases, and a rollback under the same lock.
 import assert from "node:assert/strict";
-import { manifestsFromObjects } from "../../lib/manifest/parse.ts";
+import { manifestsFromObjects } from "../../lib/sources/parse.ts";
 import { runPlans } from "../../lib/workflow/change/pipeline.ts";
-import { deleteApps } from "../../lib/workflow/delete.ts";
-import { deploy } from "../../lib/workflow/deploy.ts";
+import { deleteApps } from "../../lib/workflow/change/delete.ts";
+import { deploy } from "../../lib/workflow/change/deploy.ts";
 import { Run } from "../../lib/workflow/run.ts";
-import { applyPlan, makePlan, planFromFile } from "../../lib/workflow/saved_plan.ts";
+import { applyPlan, makePlan, planFromFile } from "../../lib/workflow/change/saved_plan.ts";
 import { clusterTest } from "../support/cluster.ts";
 import { openProxied } from "./kube_helpers.ts";
 

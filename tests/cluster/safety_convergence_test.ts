@@ -1,7 +1,7 @@
 // For generated apps and edits: once a plan is applied, the cluster matches it and planning again finds nothing.
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { COMPAT_SETTINGS } from "../../lib/plan/settings.ts";
+import { COMPAT_SETTINGS } from "../../lib/model/settings.ts";
 import { type Api, installWidgets } from "../support/api.ts";
 import {
   annotated,

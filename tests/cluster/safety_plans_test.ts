@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { decodePlans } from "../../lib/formats/plan_file.ts";
-import type { Plan } from "../../lib/plan/plan.ts";
+import type { Plan } from "../../lib/model/plan.ts";
 import type { Api } from "../support/api.ts";
 import type { TestContext } from "../support/cluster.ts";
 import { annotated, APP_LABEL, configMap, deployment, plainService, secret, VERSIONED } from "../support/manifests.ts";

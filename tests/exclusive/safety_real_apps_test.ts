@@ -1,6 +1,6 @@
 // Manifests of public projects, and webhooks that fail closed.
 import assert from "node:assert/strict";
-import { parseManifests } from "../../lib/manifest/parse.ts";
+import { parseManifests } from "../../lib/sources/parse.ts";
 import {
   annotated,
   configMap,

@@ -5,7 +5,7 @@
 import type { Cluster } from "../../lib/kube/cluster.ts";
 import type { AdminApi } from "../../scripts/sandbox/admin_api.ts";
 import { isAtLeast, testedKubernetes } from "../../scripts/sandbox/kubernetes_version.ts";
-import type { JsonObject } from "../../lib/yaml/json.ts";
+import type { JsonObject } from "../../lib/base/json.ts";
 import { until } from "./until.ts";
 
 const hasReview = () => isAtLeast(testedKubernetes(), "1.28");

@@ -1,5 +1,5 @@
 import { HISTORY_COLUMNS, historyTable } from "../../render/app_tables.ts";
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import { listHistory, trimHistory } from "../../workflow/history.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
@@ -31,9 +31,9 @@ export async function runHistoryTrim(invocation: Invocation): Promise<void> {
     app: appOf(flags, cluster),
     max: flags.get("max"),
     signal: host.signal,
-    async confirm(doomed) {
-      const restorable = flags.extras.restorableColumn && doomed.some((entry) => entry.restorable);
-      output.table(historyTable(doomed, { title: "App changes to delete", restorable }));
+    async confirm(oldest) {
+      const restorable = flags.extras.restorableColumn && oldest.some((entry) => entry.restorable);
+      output.table(historyTable(oldest, { title: "App changes to delete", restorable }));
       await ask?.();
     },
   });

@@ -1,13 +1,13 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Cluster } from "../../kube/cluster.ts";
-import type { Overrides } from "../../plan/settings.ts";
-import { InputError } from "../../resource/errors.ts";
+import type { Overrides } from "../../model/settings.ts";
+import { InputError } from "../../base/errors.ts";
 import { LABEL } from "../../resource/names.ts";
 import { listApps } from "../../workflow/apps.ts";
 import { orThrow } from "../../workflow/change/outcome.ts";
-import { deleteApps } from "../../workflow/delete.ts";
-import { deploy } from "../../workflow/deploy.ts";
+import { deleteApps } from "../../workflow/change/delete.ts";
+import { deploy } from "../../workflow/change/deploy.ts";
 import { type ChangeRun, startChangeRun } from "../change_run.ts";
 import { announceCluster, openCluster, openClusterSilently } from "../connection.ts";
 import { manifestReader, recordWriter } from "../deploy_options.ts";

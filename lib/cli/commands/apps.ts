@@ -1,5 +1,5 @@
 import { APP_COLUMNS, appsTable } from "../../render/app_tables.ts";
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import { hasAge, parseAgeFilter } from "../../resource/filter.ts";
 import { appSelector, listApps, renameApp } from "../../workflow/apps.ts";
 import { openCluster } from "../connection.ts";

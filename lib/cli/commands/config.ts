@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { SETTING_COLUMNS, settingsTable } from "../../render/settings_table.ts";
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import { flagsOf, fullName } from "../../settings/command.ts";
 import { effectiveFlags } from "../effective_flags.ts";
 import { fileOperation } from "../files.ts";

@@ -1,6 +1,6 @@
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import { orThrow } from "../../workflow/change/outcome.ts";
-import { deleteApps } from "../../workflow/delete.ts";
+import { deleteApps } from "../../workflow/change/delete.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";

@@ -1,5 +1,5 @@
 import { orThrow } from "../../workflow/change/outcome.ts";
-import { deploy } from "../../workflow/deploy.ts";
+import { deploy } from "../../workflow/change/deploy.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
 import { deployOptions } from "../deploy_options.ts";

@@ -1,10 +1,10 @@
 import { AppNotFoundError } from "../../app/errors.ts";
-import type { AppRef } from "../../plan/events.ts";
+import type { AppRef } from "../../model/events.ts";
 import { DRIFT_COLUMNS, printDrift } from "../../render/drift.ts";
-import { mapLimited } from "../../resource/concurrency.ts";
-import { dashList, InputError, KappError } from "../../resource/errors.ts";
+import { mapLimited } from "../../base/concurrency.ts";
+import { dashList, InputError, KappError } from "../../base/errors.ts";
 import { listApps } from "../../workflow/apps.ts";
-import { findDrift } from "../../workflow/drift.ts";
+import { findDrift } from "../../workflow/read/drift.ts";
 import type { Drift } from "../../workflow/types.ts";
 import { openCluster } from "../connection.ts";
 import { ExitStatus } from "../exit_status.ts";

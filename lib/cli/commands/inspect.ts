@@ -14,7 +14,7 @@ import {
   treeTable,
 } from "../../render/resource_tables.ts";
 import type { Resource } from "../../resource/resource.ts";
-import { inspect } from "../../workflow/inspect.ts";
+import { inspect } from "../../workflow/read/inspect.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
 import { expectColumns, readOptions } from "../reporting.ts";

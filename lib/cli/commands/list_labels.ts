@@ -1,6 +1,6 @@
 import { LABEL_COLUMNS, labelsTable } from "../../render/content_tables.ts";
-import { InputError } from "../../resource/errors.ts";
-import { listEverything } from "../../workflow/cluster_info.ts";
+import { InputError } from "../../base/errors.ts";
+import { listEverything } from "../../workflow/read/cluster_info.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
 import { eventPrinter, expectColumns } from "../reporting.ts";

@@ -1,5 +1,5 @@
-import { InputError } from "../../resource/errors.ts";
-import { streamLogs } from "../../workflow/logs.ts";
+import { InputError } from "../../base/errors.ts";
+import { streamLogs } from "../../workflow/read/logs.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
 import { eventPrinter } from "../reporting.ts";

@@ -1,6 +1,6 @@
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import { orThrow } from "../../workflow/change/outcome.ts";
-import { rollback } from "../../workflow/rollback.ts";
+import { rollback } from "../../workflow/change/rollback.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";

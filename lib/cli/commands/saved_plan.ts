@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
-import type { Plan } from "../../plan/plan.ts";
+import type { Plan } from "../../model/plan.ts";
 import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
 import { printPlan } from "../../render/plan.ts";
-import { inContext, InputError } from "../../resource/errors.ts";
+import { inContext, InputError } from "../../base/errors.ts";
 import { decodePlans, encodePlans, holdsSecrets, onlyPlan } from "../../formats/plan_file.ts";
 import { orThrow } from "../../workflow/change/outcome.ts";
-import { applyPlan, makePlan } from "../../workflow/saved_plan.ts";
+import { applyPlan, makePlan } from "../../workflow/change/saved_plan.ts";
 import { viewPlan } from "../../workflow/view.ts";
 import { startChangeRun } from "../change_run.ts";
 import { openCluster } from "../connection.ts";

@@ -1,6 +1,6 @@
 import { printStatus, PROBLEM_COLUMNS } from "../../render/status.ts";
-import { KappError } from "../../resource/errors.ts";
-import { appStatus } from "../../workflow/status.ts";
+import { KappError } from "../../base/errors.ts";
+import { appStatus } from "../../workflow/read/status.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
 import { expectColumns, readOptions } from "../reporting.ts";

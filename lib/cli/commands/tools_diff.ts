@@ -1,7 +1,7 @@
 import { CHANGE_COLUMNS } from "../../render/changes_table.ts";
 import { printPlan } from "../../render/plan.ts";
 import { parseChangeFilter } from "../../resource/change_filter.ts";
-import { compareManifests } from "../../workflow/compare.ts";
+import { compareManifests } from "../../workflow/read/compare.ts";
 import { ExitStatus } from "../exit_status.ts";
 import type { Invocation } from "../invocation.ts";
 import { readManifests } from "../manifests.ts";

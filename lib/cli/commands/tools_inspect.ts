@@ -1,4 +1,4 @@
-import { Masker } from "../../diff/mask.ts";
+import { Masker } from "../../masking/masker.ts";
 import { printRaw, RESOURCE_COLUMNS, resourcesTable } from "../../render/resource_tables.ts";
 import { passesFilter } from "../../resource/filter.ts";
 import type { Manifest } from "../../resource/manifest.ts";

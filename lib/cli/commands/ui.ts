@@ -1,5 +1,5 @@
 import type { Cluster } from "../../kube/cluster.ts";
-import type { PlanView } from "../../plan/events.ts";
+import type { PlanView } from "../../model/events.ts";
 import { openCluster } from "../connection.ts";
 import type { Invocation } from "../invocation.ts";
 

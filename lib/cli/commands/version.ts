@@ -1,4 +1,4 @@
-import { COMPATIBLE_VERSION, IMPLEMENTATION, VERSION } from "../../resource/version.ts";
+import { COMPATIBLE_VERSION, IMPLEMENTATION, VERSION } from "../../base/version.ts";
 import type { Invocation } from "../invocation.ts";
 
 export function runVersion({ output }: Invocation): void {

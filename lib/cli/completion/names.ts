@@ -1,5 +1,5 @@
-import { unlessAborted } from "../../kube/abort.ts";
-import { contextNames } from "../../kube/kubeconfig.ts";
+import { unlessAborted } from "../../base/abort.ts";
+import { contextNames } from "../../kube/config/kubeconfig.ts";
 import { listApps } from "../../workflow/apps.ts";
 import { parseCommandLine } from "../command_line.ts";
 import { connectAsTold } from "../connection.ts";

@@ -1,4 +1,4 @@
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import type { Invocation } from "../invocation.ts";
 
 // Each script hands the words so far to `kapp __complete`, which prints a candidate per line, then `:0` if the shell

@@ -1,4 +1,4 @@
-import { DELETE_DEFAULTS } from "../../plan/settings.ts";
+import { DELETE_DEFAULTS } from "../../model/settings.ts";
 import { adjusted, type Flag, flag, flagSet } from "../flag.ts";
 
 export const APPLY_FLAGS = flagSet("Apply flags", [

@@ -1,4 +1,4 @@
-import { InputError } from "../../resource/errors.ts";
+import { InputError } from "../../base/errors.ts";
 import type { Command } from "../command.ts";
 import { Flags, type Layer } from "../resolve.ts";
 import { type Kappconfig, kappconfigLayer } from "./layer.ts";

@@ -1,5 +1,5 @@
 import { dirname, isAbsolute, join } from "node:path";
-import type { Json } from "../../yaml/json.ts";
+import type { Json } from "../../base/json.ts";
 import { type Command, wordsOf } from "../command.ts";
 import type { Flag, FlagValue } from "../flag.ts";
 import type { Layer } from "../resolve.ts";

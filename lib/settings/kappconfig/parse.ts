@@ -1,7 +1,7 @@
 import { closest } from "npm:fastest-levenshtein@1.0.16";
-import { dashList, InputError } from "../../resource/errors.ts";
+import { dashList, InputError } from "../../base/errors.ts";
 import { decodeText } from "../../yaml/decode.ts";
-import { isObject, type Json, type JsonObject } from "../../yaml/json.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { readYamlDocument, type YamlDocument, YamlError } from "../../yaml/read.ts";
 import type { Command } from "../command.ts";
 import { lastWord, ROOT } from "../command_tree.ts";

@@ -1,4 +1,4 @@
-import type { JsonObject } from "../../yaml/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import type { Command } from "../command.ts";
 import { lastWord, ROOT } from "../command_tree.ts";
 import { explain, type Flag } from "../flag.ts";

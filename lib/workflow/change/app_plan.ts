@@ -1,7 +1,7 @@
 // What the pipeline needs to know of a plan, whether it came from manifests, a revision, a plan file or a delete.
 import type { DiffContext } from "../../diff/context.ts";
-import type { DeployEvent } from "../../plan/events.ts";
-import type { Change, Plan } from "../../plan/plan.ts";
+import type { DeployEvent } from "../../model/events.ts";
+import type { Change, Plan } from "../../model/plan.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import type { App } from "../../app/app.ts";
 import type { HeldRecord, RecordEdit } from "../../app/held_record.ts";

@@ -1,9 +1,9 @@
 // How a delete marks its apps' records, and removes them with their history once the objects are gone.
-import { dashList, messageOf } from "../../resource/errors.ts";
+import { dashList, messageOf } from "../../base/errors.ts";
 import { describe, groupKind } from "../../resource/resource.ts";
-import { isOwned } from "../../plan/identity.ts";
-import type { Change } from "../../plan/plan.ts";
-import type { Settings } from "../../plan/settings.ts";
+import { isOwned } from "../../prepare/identity.ts";
+import type { Change } from "../../model/plan.ts";
+import type { Settings } from "../../model/settings.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import type { App } from "../../app/app.ts";
 import { currentFootprint, withFootprint } from "../../app/footprint.ts";

@@ -1,28 +1,28 @@
 // How a deploy keeps its app's record, history and revisions. A rollback and a saved plan do it the same way.
-import { mapLimited } from "../../resource/concurrency.ts";
-import { inContext, messageOf } from "../../resource/errors.ts";
+import { mapLimited } from "../../base/concurrency.ts";
+import { inContext, messageOf } from "../../base/errors.ts";
 import { LABEL } from "../../resource/names.ts";
 import type { DiffContext } from "../../diff/context.ts";
-import { changesOf, type Plan } from "../../plan/plan.ts";
+import { changesOf, type Plan } from "../../model/plan.ts";
 import type { Cluster } from "../../kube/cluster.ts";
 import { NAMESPACE } from "../../kube/known_types.ts";
 import type { HeldRecord, RecordEdit } from "../../app/held_record.ts";
 import { moveRecord } from "../../app/move.ts";
 import { type AppRecord, timestamp, withSpec, writeRecordSpec } from "../../app/record.ts";
 import { isAlreadyExists, persistently } from "../../app/retry.ts";
-import type { Target } from "../../planner/live_state.ts";
-import { recordHistory } from "../../apply/history_write.ts";
-import { Chronicle } from "../chronicle.ts";
-import { beginning, covering, mayOutdateRevision, narrowed } from "../record_edits.ts";
+import type { AppToDeploy } from "../../planner/live_state.ts";
+import { recordHistory } from "../../apply/record_applied.ts";
+import { HistoryWriter } from "./history_writer.ts";
+import { beginning, covering, mayOutdateRevision, narrowed } from "./record_edits.ts";
 import type { Run } from "../run.ts";
-import { recordFor, withRecordLabels } from "../target.ts";
+import { recordFor, withRecordLabels } from "./open_app.ts";
 import type { DeployOptions } from "../types.ts";
 import type { OpenChange, RecordKeeping } from "./app_plan.ts";
 
-export type Deploying = Pick<DeployOptions, "onRecord"> & { run: Run; input: DiffContext; target: Target };
+export type Deploying = Pick<DeployOptions, "onRecord"> & { run: Run; input: DiffContext; app: AppToDeploy };
 
 export function deployRecords(cluster: Cluster, plan: Plan, deploying: Deploying): RecordKeeping {
-  const found = recordFor(deploying.target, plan.settings.record);
+  const found = recordFor(deploying.app, plan.settings.record);
   if (!found) {
     const change = { finish: () => refreshAnnotations(cluster, plan, deploying), close: () => Promise.resolve() };
     return { wanted: () => Promise.resolve([]), open: () => change };
@@ -34,7 +34,7 @@ export function deployRecords(cluster: Cluster, plan: Plan, deploying: Deploying
 type Recorded = Deploying & { found: AppRecord };
 
 function withChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordKeeping {
-  const { target: app, found } = deploying;
+  const { app, found } = deploying;
   return {
     async wanted() {
       await createHomeNamespace(cluster, plan);
@@ -48,7 +48,7 @@ function withChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordK
 
 function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: HeldRecord }): OpenChange {
   const { run, input: { config }, found, held, onRecord } = deploying;
-  const history = new Chronicle(cluster, { plan, run, config, before: found, record: held.record });
+  const history = new HistoryWriter(cluster, { plan, run, config, before: found, record: held.record });
   const begun = held.record.spec.lastChange;
   return {
     begin: () => history.open(),
@@ -70,7 +70,7 @@ function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: 
 
 /** A deploy with no changes makes no change record. It takes the lock only if it must replace the last revision. */
 function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordKeeping {
-  const { run, target: app, onRecord } = deploying;
+  const { run, app, onRecord } = deploying;
   const recordLabels = plan.settings.record.labels;
   const warn = (error: unknown): undefined => void run.warn(`Could not update the revision: ${messageOf(error)}`);
   let record = deploying.found;

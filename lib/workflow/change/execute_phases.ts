@@ -1,8 +1,8 @@
 // Connects the executor to a run's locks, guards and output.
 import type { Resource } from "../../resource/resource.ts";
 import { createJudge } from "../../readiness/judge.ts";
-import type { Emit } from "../../plan/events.ts";
-import { changesOf, type Phase } from "../../plan/plan.ts";
+import type { Emit } from "../../model/events.ts";
+import { changesOf, type Phase } from "../../model/plan.ts";
 import { cascades, checkCascades } from "../../app/cascade.ts";
 import { checkOwnership } from "../../planner/ownership.ts";
 import { execute } from "../../apply/execute.ts";

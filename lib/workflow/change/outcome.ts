@@ -1,5 +1,5 @@
 import type { ResourceRef } from "../../resource/resource.ts";
-import type { AppRef, Op } from "../../plan/events.ts";
+import type { AppRef, Op } from "../../model/events.ts";
 
 /** `refused` means that the run stopped before it tried to write any of an app's objects. */
 export type Failure = {

@@ -1,6 +1,6 @@
 // The one course of every change: plan, review, approve, lock, execute, close.
-import { inContext, KappError, messageOf } from "../../resource/errors.ts";
-import { changesOf } from "../../plan/plan.ts";
+import { inContext, KappError, messageOf } from "../../base/errors.ts";
+import { changesOf } from "../../model/plan.ts";
 import { StalePlanError } from "../../app/errors.ts";
 import { Run } from "../run.ts";
 import type { RunOptions } from "../types.ts";

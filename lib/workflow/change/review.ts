@@ -1,6 +1,6 @@
-import { checkAllowed } from "../../plan/placement.ts";
-import { changesOf, destroys } from "../../plan/plan.ts";
-import { checkStrategies } from "../../plan/strategies.ts";
+import { checkAllowed } from "../../prepare/placement.ts";
+import { changesOf, destroys } from "../../model/plan.ts";
+import { checkStrategies } from "../../prepare/strategies.ts";
 import { cascades, checkCascades } from "../../app/cascade.ts";
 import { describeRefusal, validationError } from "../../planner/errors.ts";
 import type { Run } from "../run.ts";

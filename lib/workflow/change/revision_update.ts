@@ -1,6 +1,6 @@
-import { equal, type Json } from "../../yaml/json.ts";
+import { equal, type Json } from "../../base/json.ts";
 import { keyOf } from "../../resource/resource.ts";
-import type { Plan } from "../../plan/plan.ts";
+import type { Plan } from "../../model/plan.ts";
 import type { Revision } from "../../formats/revision.ts";
 import type { CallOptions, Cluster } from "../../kube/cluster.ts";
 import { listChanges } from "../../app/history.ts";

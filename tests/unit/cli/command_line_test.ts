@@ -4,7 +4,7 @@ import { flagsOf, wordsOf } from "../../../lib/settings/command.ts";
 import { parseCommandLine } from "../../../lib/cli/command_line.ts";
 import { COMMANDS } from "../../../lib/settings/command_tree.ts";
 import { formatValue } from "../../../lib/settings/values.ts";
-import { InputError } from "../../../lib/resource/errors.ts";
+import { InputError } from "../../../lib/base/errors.ts";
 
 const readings = [
   ["deploy -ashop -f=a.yml -yc --wait=0", "deploy", {

@@ -4,7 +4,7 @@ import { parseCommandLine } from "../../../lib/cli/command_line.ts";
 import { commandLineLayer, Flags, variableLayer } from "../../../lib/settings/resolve.ts";
 import { lockHolder } from "../../../lib/cli/holder.ts";
 import { inputSettings, planningSettings } from "../../../lib/cli/settings.ts";
-import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, DELETE_DEFAULTS } from "../../../lib/plan/settings.ts";
+import { byPath, COMPAT_SETTINGS, DEFAULT_SETTINGS, DELETE_DEFAULTS } from "../../../lib/model/settings.ts";
 
 function flagsFor(line, env = {}) {
   const { command, given } = parseCommandLine(line.split(" "));

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { Resource } from "../../../lib/resource/resource.ts";
 import { mergeConfigs, splitConfig } from "../../../lib/rules/parse_config.ts";
-import { parseJson } from "../../../lib/yaml/json.ts";
+import { parseJson } from "../../../lib/base/json.ts";
 import { readYamlValue } from "../../../lib/yaml/read.ts";
 import { fixturePath } from "../../support/paths.ts";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { gunzipSync } from "node:zlib";
 import { plansFromJson, plansToJson } from "../../../lib/formats/plan.ts";
 import { decodePlans, encodePlans, onlyPlan } from "../../../lib/formats/plan_file.ts";
-import { withOverrides } from "../../../lib/plan/settings.ts";
+import { withOverrides } from "../../../lib/model/settings.ts";
 import { parseChangeFilter } from "../../../lib/resource/change_filter.ts";
 import { buildFilter } from "../../../lib/resource/filter.ts";
 import { fixturePath } from "../../support/paths.ts";

@@ -3,7 +3,7 @@ import { decodeFootprint, decodeLock } from "../../../lib/formats/annotations.ts
 import { decodeRevision, encodeRevision } from "../../../lib/formats/revision.ts";
 import { BUILT_IN_CONFIG } from "../../../lib/rules/built_in.ts";
 import { splitConfig } from "../../../lib/rules/parse_config.ts";
-import { clone } from "../../../lib/yaml/json.ts";
+import { clone } from "../../../lib/base/json.ts";
 import { readYamlValue } from "../../../lib/yaml/read.ts";
 import { fixturePath } from "../../support/paths.ts";
 

@@ -3,10 +3,10 @@ import { Buffer } from "node:buffer";
 import { delimiter, dirname, join } from "node:path";
 import * as fc from "fast-check";
 import { connect } from "../../../lib/kube/connect.ts";
-import { contextNames, loadKubeconfig } from "../../../lib/kube/kubeconfig.ts";
-import { saveTokens } from "../../../lib/kube/saved_tokens.ts";
-import { findTarget } from "../../../lib/kube/target.ts";
-import { InputError } from "../../../lib/resource/errors.ts";
+import { contextNames, loadKubeconfig } from "../../../lib/kube/config/kubeconfig.ts";
+import { saveTokens } from "../../../lib/kube/auth/saved_tokens.ts";
+import { findAccess } from "../../../lib/kube/config/context.ts";
+import { InputError } from "../../../lib/base/errors.ts";
 
 function testWithFiles(name, body) {
   Deno.test(name, async () => {
@@ -73,7 +73,7 @@ testWithFiles(
   async (write, dir) => {
     const inNamespace = (name) => kubeconfig({ context: `namespace: ${name}` });
     write(".kube/config", inNamespace("home"));
-    const namespace = async (options) => (await findTarget(options)).namespace;
+    const namespace = async (options) => (await findAccess(options)).namespace;
     const env = { HOME: dir, KUBECONFIG: write("listed", inNamespace("listed")) };
     const named = { env, kubeconfig: write("named", inNamespace("named")) };
     assert.equal(await namespace({ env: { HOME: dir } }), "home");
@@ -94,10 +94,10 @@ testWithFiles(
 
 testWithFiles("a kubeconfig reads the same however it was saved", async (write) => {
   const text = kubeconfig();
-  const expected = await findTarget({ env: {}, kubeconfig: write("config", text) });
+  const expected = await findAccess({ env: {}, kubeconfig: write("config", text) });
   const utf16 = Buffer.from(`\ufeff${text}`, "utf16le");
   for (const form of [text.replaceAll("\n", "\r\n"), `\ufeff${text}`, utf16, `---\n${text}preferences: null\n---\n`]) {
-    assert.deepEqual(await findTarget({ env: {}, kubeconfig: write("config", form) }), expected);
+    assert.deepEqual(await findAccess({ env: {}, kubeconfig: write("config", form) }), expected);
   }
 });
 
@@ -108,14 +108,14 @@ testWithFiles("a Pod's account and namespace serve where the kubeconfig gives no
     env: { KUBERNETES_SERVICE_HOST: "2001:db8::1", KUBERNETES_SERVICE_PORT: "443" },
     serviceAccountDir: dir,
   };
-  const { cluster, user, namespace } = await findTarget(pod);
+  const { cluster, user, namespace } = await findAccess(pod);
   assert.deepEqual([cluster.server, user, namespace], ["https://[2001:db8::1]:443", { tokenFile }, "own"]);
   const named = { ...pod, kubeconfig: write("config", kubeconfig()) };
-  assert.equal((await findTarget(named)).namespace, "shop");
-  assert.equal((await findTarget({ ...named, context: "two" })).namespace, "own");
-  await assert.rejects(findTarget({ ...pod, context: "production" }), /context "production" does not exist/);
+  assert.equal((await findAccess(named)).namespace, "shop");
+  assert.equal((await findAccess({ ...named, context: "two" })).namespace, "own");
+  await assert.rejects(findAccess({ ...pod, context: "production" }), /context "production" does not exist/);
   const kubeconfigYaml = kubeconfig().replace("cluster.test", "${KAPP_KUBERNETES_SERVICE_HOST_PORT}");
-  assert.equal((await findTarget({ ...pod, kubeconfigYaml })).cluster.server, "https://[2001:db8::1]:443");
+  assert.equal((await findAccess({ ...pod, kubeconfigYaml })).cluster.server, "https://[2001:db8::1]:443");
 });
 
 testWithFiles("a Pod that falls back on its own cluster lists the contexts that it passed over", async (write, dir) => {
@@ -124,7 +124,7 @@ testWithFiles("a Pod that falls back on its own cluster lists the contexts that 
   const warningsWith = async (variables) => {
     const warnings = [];
     const env = { KUBERNETES_SERVICE_HOST: "pod.test", KUBERNETES_SERVICE_PORT: "443", ...variables };
-    const { cluster } = await findTarget({ env, serviceAccountDir: dir, onWarning: (text) => warnings.push(text) });
+    const { cluster } = await findAccess({ env, serviceAccountDir: dir, onWarning: (text) => warnings.push(text) });
     assert.equal(cluster.server, "https://pod.test:443");
     return warnings.join();
   };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { CONFIG_MAP, NAMESPACE, REPLICA_SET } from "../../../lib/kube/known_types.ts";
-import { collectionPath, objectPath, query } from "../../../lib/kube/paths.ts";
-import { InputError } from "../../../lib/resource/errors.ts";
+import { collectionPath, objectPath, query } from "../../../lib/kube/api/paths.ts";
+import { InputError } from "../../../lib/base/errors.ts";
 
 Deno.test("paths name the group, the namespace where the kind has one, and the escaped name", () => {
   assert.equal(collectionPath(REPLICA_SET), "/apis/apps/v1/replicasets");

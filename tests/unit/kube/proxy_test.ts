@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { proxyFor } from "../../../lib/kube/proxy.ts";
+import { proxyFor } from "../../../lib/kube/transport/proxy.ts";
 
 const cases: [server: string, noProxy: string, proxied: boolean][] = [
   ["https://api.example.com", "", true],

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { ApiError } from "../../../lib/kube/errors.ts";
-import { shouldRetry } from "../../../lib/kube/retry_policy.ts";
-import { WireError } from "../../../lib/kube/wire.ts";
+import { shouldRetry } from "../../../lib/kube/transport/retry_policy.ts";
+import { WireError } from "../../../lib/kube/transport/wire.ts";
 
 const usual = { failures: 1, timeouts: 0, failingFor: 0, downFor: 0, reached: true, recovering: false, budget: 90_000 };
 const wire = (fault) => new WireError(fault, "");

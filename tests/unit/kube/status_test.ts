@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { isApiError } from "../../../lib/kube/errors.ts";
-import { linesOf } from "../../../lib/kube/lines.ts";
-import { ServerClock } from "../../../lib/kube/server_clock.ts";
-import { refusalIn, retryAfter, warningsIn } from "../../../lib/kube/status.ts";
+import { linesOf } from "../../../lib/kube/api/lines.ts";
+import { ServerClock } from "../../../lib/kube/transport/server_clock.ts";
+import { refusalIn, retryAfter, warningsIn } from "../../../lib/kube/transport/status.ts";
 
 const cases = [
   ["the API server's own 404", 404, '{"kind":"Status","apiVersion":"v1","code":404,"message":"gone"}', 404, /^gone$/],

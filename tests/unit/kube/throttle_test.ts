@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Throttle } from "../../../lib/kube/throttle.ts";
+import { Throttle } from "../../../lib/kube/transport/throttle.ts";
 import { until } from "../../support/until.ts";
 
 const settled = () => new Promise((resolve) => setTimeout(resolve));

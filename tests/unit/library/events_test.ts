@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { eventStream, reporting } from "../../../lib/workflow/library/events.ts";
+import { eventStream, reporting } from "../../../lib/library/events.ts";
 
 const message = (text) => ({ type: "message", text });
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { COMPAT_SETTINGS } from "../../../lib/plan/settings.ts";
+import { COMPAT_SETTINGS } from "../../../lib/model/settings.ts";
 import { passesChangeFilter } from "../../../lib/resource/change_filter.ts";
 import { passesFilter } from "../../../lib/resource/filter.ts";
 import { DEPLOY_SETS } from "../../../lib/settings/commands/changing.ts";
-import { runRequest } from "../../../lib/workflow/library/request.ts";
+import { runRequest } from "../../../lib/library/request.ts";
 
 /** Less those that are `undefined`. */
 function settingsFor(options) {

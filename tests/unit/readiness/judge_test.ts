@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { createJudge } from "../../../lib/readiness/judge.ts";
-import { KappError } from "../../../lib/resource/errors.ts";
+import { KappError } from "../../../lib/base/errors.ts";
 import { ANNOTATION, OURS } from "../../../lib/resource/names.ts";
 import { condition, object, summary } from "./objects.ts";
 

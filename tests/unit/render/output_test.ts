@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { wantsColour } from "../../../lib/render/colour.ts";
 import { errorText } from "../../../lib/render/error.ts";
 import { chooseMode } from "../../../lib/render/output.ts";
-import { KappError } from "../../../lib/resource/errors.ts";
+import { KappError } from "../../../lib/base/errors.ts";
 import { capture, printed } from "./capture.ts";
 
 function oneOfEach(output) {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mapLimited, pause } from "../../../lib/resource/concurrency.ts";
+import { mapLimited, pause } from "../../../lib/base/concurrency.ts";
 
 Deno.test("mapLimited() keeps to its limit, and gives results in the items' order", async () => {
   let [running, most] = [0, 0];

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { formatDuration, parseDuration } from "../../../lib/resource/duration.ts";
+import { formatDuration, parseDuration } from "../../../lib/base/duration.ts";
 
 Deno.test("parseDuration() reads Go's syntax, and formatDuration() normalises it", () => {
   for (

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { matchesPattern } from "../../../lib/resource/pattern.ts";
-import { compileRegex, loadRegexEngine } from "../../../lib/resource/regex.ts";
+import { compileRegex, loadRegexEngine } from "../../../lib/base/regex.ts";
 
 await loadRegexEngine();
 

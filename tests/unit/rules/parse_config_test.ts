@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../../../lib/resource/errors.ts";
+import { InputError } from "../../../lib/base/errors.ts";
 import { BUILT_IN_CONFIG } from "../../../lib/rules/built_in.ts";
 import { mergeConfigs, splitConfig } from "../../../lib/rules/parse_config.ts";
 import { ROOT } from "../../support/paths.ts";

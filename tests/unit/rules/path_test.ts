@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { copyAt, mapsAt, removeAt } from "../../../lib/resource/path.ts";
-import { loadRegexEngine } from "../../../lib/resource/regex.ts";
+import { loadRegexEngine } from "../../../lib/base/regex.ts";
 import { frozen } from "../diff/support.ts";
 
 await loadRegexEngine();

@@ -6,7 +6,7 @@ import { ROOT } from "../../support/paths.ts";
 const cases = [
   ["accepts an earlier layer", "plan/a.ts", 'import "../diff/b.ts";', undefined],
   ["accepts a subfolder's own layer", "kube/auth/a.ts", 'import "../b.ts";', undefined],
-  ["refuses a later layer", "diff/a.ts", 'import type { B } from "../plan/b.ts";', /later layer/],
+  ["refuses a later layer", "diff/a.ts", 'import type { B } from "../model/b.ts";', /later layer/],
   ["refuses a lazy import", "kube/a.ts", 'await import("../cli/b.ts");', /later layer/],
   ["refuses a re-export", "mod.ts", 'export { b } from "./render/b.ts";', /later layer/],
   ["refuses a file outside lib", "cli/a.ts", 'import "../../scripts/b.ts";', /outside/],

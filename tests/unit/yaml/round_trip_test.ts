@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { parseJson, stringifyJson } from "../../../lib/yaml/json.ts";
+import { parseJson, stringifyJson } from "../../../lib/base/json.ts";
 import { readYamlDocuments, readYamlValue, YamlError } from "../../../lib/yaml/read.ts";
 import { writeYaml } from "../../../lib/yaml/write.ts";
 import { awkwardText, jsonValues } from "./arbitraries.ts";

@@ -1,0 +1,110 @@
+// The watches of one run: one per kind, each started only when something needs it.
+import { cached, sortedUnique } from "../base/collections.ts";
+import { textField } from "../resource/fields.ts";
+import { groupKind, type Resource } from "../resource/resource.ts";
+import { parseSelector, singleEquality } from "../resource/selector.ts";
+import { KIND } from "../model/kinds.ts";
+import type { Change, ChangeSet, Kind } from "../model/plan.ts";
+import { podTemplateOf } from "../prepare/pod_template.ts";
+import type { Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
+import { EVENT, POD } from "../kube/known_types.ts";
+import { associationValue } from "../planner/associated.ts";
+import { eventSubject, WARNINGS } from "./explain.ts";
+import { LiveSet, type LiveSetOptions } from "./live_set.ts";
+
+export type Listener = {
+  /** An object that may be awaited came, changed or went. */
+  onObject: (object: Resource) => void;
+  /** Something with this association label did. */
+  onAssociated: (association: string | undefined) => void;
+  onEvent: () => void;
+  onReset: () => void;
+};
+
+/** Selects an app's pods, including those of workloads that were taken over with another app's label in their selector. */
+export function podSelector(selector: string, workloads: readonly Resource[]): string {
+  const label = singleEquality(parseSelector(selector));
+  if (!label) return selector;
+  const values = workloads.flatMap((workload) =>
+    textField(podTemplateOf(workload), "metadata", "labels", label.key) ?? []
+  );
+  const all = sortedUnique([label.value, ...values]);
+  return all.length === 1 ? selector : `${label.key} in (${all.join(",")})`;
+}
+
+export class Watches {
+  readonly #sets = new Map<string, LiveSet>();
+  readonly #podSelectors = new Map<string, string>();
+
+  constructor(
+    readonly cluster: Cluster,
+    readonly work: ChangeSet,
+    readonly options: Listener & { signal: AbortSignal; pollInterval: number },
+  ) {}
+
+  /** The app's objects of a change's kind. The watch goes on from the plan's list, where there was one. */
+  of(change: Change, type: ResourceType): LiveSet {
+    const kind = groupKind(type);
+    const metadataOnly = change.wait === "delete" && kind !== KIND.namespace;
+    return this.#set(`${type.apiVersion} ${type.kind} ${change.selector} ${metadataOnly}`, () => ({
+      type,
+      namespaces: this.#namespaces((other) => groupKind(other.ref) === kind),
+      labelSelector: change.selector,
+      metadataOnly,
+      from: this.work.listedAt[kind],
+      onChange: this.options.onObject,
+    }));
+  }
+
+  /** The app's objects of some kinds that share an object's association label. Undefined until they are all listed. */
+  associated(
+    resource: Resource,
+    source: { selector: string; kinds: readonly Kind[]; discovery: Discovery },
+  ): Resource[] | undefined {
+    const namespace = resource.metadata.namespace ?? "";
+    const sets = source.kinds.flatMap(({ apiVersion, kind }) => source.discovery.find(apiVersion, kind) ?? [])
+      .map((type) => this.#children(type, source.selector));
+    if (sets.some((set) => !set.failure && namespace && set.listedAt(namespace) === undefined)) return undefined;
+    return sets.flatMap((set) => set.group(associationValue(resource))).filter(({ metadata }) =>
+      metadata.uid !== resource.metadata.uid
+    );
+  }
+
+  pods(resource: Resource, selector: string): Resource[] {
+    return this.#children(POD, selector).group(associationValue(resource));
+  }
+
+  eventsAbout(subject: string): Resource[] {
+    return this.#set("events", () => ({
+      type: EVENT,
+      namespaces: this.#namespaces(({ wait }) => wait === "reconcile"),
+      fieldSelector: WARNINGS,
+      groupBy: eventSubject,
+      onChange: this.options.onEvent,
+    })).group(subject);
+  }
+
+  podSelector(selector: string): string {
+    const workloads = (): Resource[] => this.work.changes.flatMap(({ manifest }) => manifest?.resource ?? []);
+    return cached(this.#podSelectors, selector, () => podSelector(selector, workloads()));
+  }
+
+  #children(type: ResourceType, selector: string): LiveSet {
+    return this.#set(`children ${groupKind(type)} ${selector}`, () => ({
+      type,
+      namespaces: this.#namespaces(({ wait }) => wait === "reconcile"),
+      labelSelector: this.podSelector(selector),
+      groupBy: associationValue,
+      onChange: (object) => this.options.onAssociated(associationValue(object)),
+    }));
+  }
+
+  #namespaces(matters: (change: Change) => boolean): string[] {
+    return sortedUnique(this.work.changes.filter(matters).map(({ ref }) => ref.namespace).filter(Boolean));
+  }
+
+  #set(name: string, describe: () => Omit<LiveSetOptions, "onReset">): LiveSet {
+    const { signal, pollInterval, onReset } = this.options;
+    return cached(this.#sets, name, () => new LiveSet(this.cluster, { ...describe(), signal, pollInterval, onReset }));
+  }
+}

@@ -1,0 +1,62 @@
+// The library's calls that plan and apply in one step.
+import { DELETE_SETS, ROLLBACK_SETS } from "../settings/commands/changing.ts";
+import { orThrow } from "../workflow/change/outcome.ts";
+import { deleteApps } from "../workflow/change/delete.ts";
+import { deploy as deployApp } from "../workflow/change/deploy.ts";
+import { rollback as rollBackApp } from "../workflow/change/rollback.ts";
+import { checkDelete, checkDeploy, checkRollback } from "./check_options.ts";
+import { appRef, sessionOf } from "./connection.ts";
+import { reporting } from "./events.ts";
+import type { DeleteOptions, DeployOptions, RollbackOptions } from "./options.ts";
+import { deployRequest, runRequest } from "./request.ts";
+import type { Connection, Outcome } from "./results.ts";
+
+/**
+ * Makes an app match its manifests, as `kapp deploy --yes` does: plans, applies, waits and prunes.
+ *
+ * @throws {ValidationError} If the server would refuse a manifest. Nothing was written.
+ * @throws {WaitError} If something failed, or did not become ready in time.
+ */
+export async function deploy(connection: Connection, options: DeployOptions): Promise<Outcome> {
+  const session = sessionOf(connection);
+  const given = checkDeploy(options);
+  const { changes } = await reporting(
+    given,
+    async (hooks) => deployApp(session.cluster, await deployRequest(session, { ...given, hooks })).then(orThrow),
+  );
+  return { changes };
+}
+
+/** Deletes an app with its objects, history and revisions. If there is no such app, `found` is false. */
+export async function deleteApp(connection: Connection, options: DeleteOptions): Promise<Outcome & { found: boolean }> {
+  const session = sessionOf(connection);
+  const { previousApp, ...given } = checkDelete(options);
+  const apps = [appRef(session, given)];
+  const { changes, result: { found } } = await reporting(
+    given,
+    (hooks) =>
+      deleteApps(session.cluster, { ...runRequest(session, { ...given, hooks }, DELETE_SETS), apps, previousApp }).then(
+        orThrow,
+      ),
+  );
+  return { changes, found };
+}
+
+/**
+ * Deploys an earlier revision of an app, with the Config that it had.
+ *
+ * @throws {InputError} If there is no such revision.
+ */
+export async function rollback(connection: Connection, options: RollbackOptions): Promise<Outcome> {
+  const session = sessionOf(connection);
+  const { to, rerunJobs, deleteData, ...given } = checkRollback(options);
+  const revision = { app: appRef(session, given), to, rerunJobs, deleteData };
+  const { changes } = await reporting(
+    given,
+    (hooks) =>
+      rollBackApp(session.cluster, { ...runRequest(session, { ...given, hooks }, ROLLBACK_SETS), ...revision }).then(
+        orThrow,
+      ),
+  );
+  return { changes };
+}

@@ -1,0 +1,74 @@
+// Turns the library's options into what the workflows take.
+import { InputError } from "../base/errors.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import type { Overrides } from "../model/settings.ts";
+import { loadManifests } from "../sources/load.ts";
+import { manifestsFromObjects, parseManifests } from "../sources/parse.ts";
+import { unlessAborted } from "../base/abort.ts";
+import { DEPLOY_SETS } from "../settings/commands/changing.ts";
+import type { FlagSet } from "../settings/flag.ts";
+import { COMPAT_FLAG } from "../settings/flags/global.ts";
+import { Flags, optionLayer } from "../settings/resolve.ts";
+import { readEjsonKey } from "../workflow/read/cluster_info.ts";
+import type { DeployOptions as DeployRequest, RunOptions as RunRequest } from "../workflow/types.ts";
+import { appRef, type Session } from "./connection.ts";
+import type { Hooks } from "./events.ts";
+import { changeFilter, resourceFilter } from "./filters.ts";
+import type { DeployOptions } from "./options.ts";
+
+/** The options of any call that changes an app are some of a deploy's. */
+type Call = DeployOptions & { hooks: Hooks };
+
+/** Options get their defaults, those of `compat` too, just as the flags that declare them do. */
+export function flagsFor(options: object, sets: readonly FlagSet[]): Flags {
+  return new Flags([COMPAT_FLAG, ...sets.flatMap(({ flags }) => flags)], [optionLayer(options)]);
+}
+
+/** `sets` are the flags of the command that does the same as the call. */
+export function runRequest(
+  { env }: Session,
+  call: Call,
+  sets: readonly FlagSet[],
+): RunRequest & { settings: Overrides } {
+  const { namespaces = [], allNamespaces = false, cluster = false } = call.allowOnly ?? {};
+  const settings: Overrides = {
+    ...flagsFor(call, sets).overrides(),
+    "selection.filter": call.filter && resourceFilter(call.filter),
+    "selection.changeFilter": call.changeFilter && changeFilter(call.changeFilter),
+    "record.labels": call.labels,
+    "placement.mapNamespaces": call.mapNamespaces,
+    "placement.allow": call.allowOnly && { namespaces: [...namespaces], allNamespaces, cluster },
+  };
+  return { ...call.hooks, env, settings, preview: call.preview, holder: call.holder, view: { diffs: call.diffs } };
+}
+
+export async function deployRequest(session: Session, call: Call): Promise<DeployRequest> {
+  return {
+    ...runRequest(session, call, DEPLOY_SETS),
+    app: appRef(session, call),
+    manifests: await readManifests(session, call),
+  };
+}
+
+async function readManifests(session: Session, call: Call): Promise<Manifest[]> {
+  const { files, yaml, objects, hooks: { signal, onEvent } } = call;
+  if (!files && yaml === undefined && !objects) {
+    throw new InputError("Expected at least one of the options 'files', 'yaml' and 'objects'");
+  }
+  const onWarning = (text: string): void => onEvent({ type: "warning", text });
+  if (yaml?.trim() === "") onWarning("Nothing was read from option 'yaml': it is empty");
+  const inline = [
+    ...parseManifests(yaml ?? "", { source: "option 'yaml'", onWarning }),
+    ...manifestsFromObjects([...objects ?? []], "option 'objects'"),
+  ];
+  const { namespace } = appRef(session, call);
+  const loading = loadManifests([...files ?? []], {
+    env: session.env,
+    ejsonInDirectories: flagsFor(call, DEPLOY_SETS).get("ejson-in-directories"),
+    onWarning,
+    signal,
+    ejsonClusterKey: (publicKey) => readEjsonKey(session.cluster, { namespace, publicKey, signal }),
+    ejsonClusterKeyPlace: `the Secret 'ejson-keys' in namespace '${namespace}'`,
+  });
+  return [...(await unlessAborted(loading, [signal])).flatMap(({ manifests }) => manifests), ...inline];
+}

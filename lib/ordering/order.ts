@@ -1,0 +1,133 @@
+import { append } from "../base/collections.ts";
+import { inContext, InputError } from "../base/errors.ts";
+import { ANNOTATION } from "../resource/names.ts";
+import { describe, groupKind, type Resource } from "../resource/resource.ts";
+import type { Config } from "../rules/config.ts";
+import { matchesAny } from "../rules/matchers.ts";
+import { annotationFamily, groupName, parseChangeRule } from "./change_rules.ts";
+import type { ChangeGraph } from "../model/events.ts";
+import type { Handover } from "./handovers.ts";
+import { GraphBuilder, type Link } from "./graph.ts";
+import { KIND } from "../model/kinds.ts";
+import { type Change, isUpsert } from "../model/plan.ts";
+
+export type Ordering = {
+  graph: ChangeGraph;
+  /** The changes that a user's own rule, or a handover, puts after some other change. */
+  dependent: Set<number>;
+  /** The deletions that do not wait for the upserts. */
+  earlyPrunes: Set<number>;
+};
+
+export type OrderOptions = {
+  config: Config;
+  /** Holds deletions back until everything else is ready, except those that something else has to wait for. */
+  pruneLast?: boolean;
+  handovers?: readonly Handover[];
+  /** Deletions that go after all the other deletions. */
+  last?: readonly number[];
+};
+
+type Subject = { node: number; sort: "upsert" | "delete"; resource: Resource };
+
+/** Works out what waits for what, from change groups and rules. A cycle of required rules is an error. */
+export function orderChanges(changes: readonly Change[], options: OrderOptions): Ordering {
+  const subjects = changes.flatMap((change, node): Subject[] => {
+    if (isUpsert(change)) return [{ node, sort: "upsert", resource: change.manifest.resource }];
+    return change.op === "delete" ? [{ node, sort: "delete", resource: change.live }] : [];
+  });
+  const { required, byUser, byDefault } = linksOf(subjects, options.config);
+  const graph = new GraphBuilder(changes.length);
+  for (const link of required) graph.require(link);
+  const cycle = graph.findCycle()?.map((node) => describe(changes[node].ref));
+  if (cycle) {
+    const path = [...cycle, cycle[0]].map((step) => `[${step}]`).join(" -> ");
+    throw new InputError(`Detected cycle while ordering changes: ${path} (found repeated: ${cycle[0]})`);
+  }
+
+  const nodes = [...changes.keys()];
+  const last = options.last ?? [];
+  const rest = nodes.filter((node) => changes[node].op === "delete" && !last.includes(node));
+  const handedOver = (options.handovers ?? []).map(({ from, to }): Link => (
+    { node: to, direction: "after", group: `releasing ${describe(changes[from].ref)}`, members: [from] }
+  ));
+  graph.prefer([
+    ...last.map((node): Link => ({ node, direction: "after", group: "everything else", members: rest })),
+    ...byUser,
+    ...handedOver,
+  ]);
+
+  // The built-in preferences come after this, so that none of them can pull a deletion forward.
+  const deletions = nodes.filter((node) => changes[node].op === "delete");
+  const staying = nodes.filter((node) => changes[node].manifest);
+  const needed = options.pruneLast ? graph.prerequisites(staying) : new Set(deletions);
+  for (const node of deletions) {
+    if (!needed.has(node)) graph.require({ node, direction: "after", group: "all upserts", members: staying });
+  }
+  graph.prefer([...aggregatesFirst(subjects), ...byDefault]);
+
+  const userLinks = [...required.filter((link) => !link.builtIn), ...byUser, ...handedOver];
+  return {
+    graph: graph.build(),
+    dependent: dependants(userLinks),
+    earlyPrunes: new Set(deletions.filter((node) => needed.has(node))),
+  };
+}
+
+/** If the roles that it gathers went first, its controller's next write could create an aggregated ClusterRole again. */
+function aggregatesFirst(subjects: readonly Subject[]): Link[] {
+  const roles = subjects.filter(({ sort, resource }) => sort === "delete" && groupKind(resource) === KIND.clusterRole);
+  const members = roles.filter(({ resource }) => !resource.aggregationRule).map(({ node }) => node);
+  return roles.filter(({ resource }) => resource.aggregationRule)
+    .map(({ node }) => ({ node, direction: "before", group: "deleting cluster roles", members }));
+}
+
+function dependants(links: readonly Link[]): Set<number> {
+  const after = links.filter((link) => link.direction === "after" && link.members.length > 0);
+  const groups = new Set(links.filter((link) => link.direction === "before").map((link) => link.members));
+  return new Set([...after.map((link) => link.node), ...[...groups].flat()]);
+}
+
+type RuleLink = Link & { builtIn?: boolean };
+
+function linksOf(
+  subjects: readonly Subject[],
+  config: Config,
+): Record<"required" | "byUser" | "byDefault", RuleLink[]> {
+  const groups = new Map<string, number[]>();
+  forEach(subjects, "groups", ({ node, sort, resource }) => {
+    const bound = config.changeGroupBindings.filter((binding) => matchesAny(binding.resourceMatchers, resource));
+    const names = [...annotationFamily(resource, ANNOTATION.changeGroup), ...bound.map((binding) => binding.name)];
+    for (const name of new Set(names.map((written) => groupName(written, resource)))) {
+      append(groups, `${sort === "upsert" ? "upserting" : "deleting"} ${name}`, node);
+    }
+  });
+
+  const toLinks = ({ node, sort, resource }: Subject, texts: readonly string[], builtIn?: boolean): RuleLink[] =>
+    texts.map((text) => parseChangeRule(text, resource)).filter((rule) => rule.subject === sort).map((rule) => {
+      const group = `${rule.target} ${rule.group}`;
+      return { node, direction: rule.direction, group, members: groups.get(group) ?? [], builtIn };
+    });
+
+  const links = { required: [] as RuleLink[], byUser: [] as RuleLink[], byDefault: [] as RuleLink[] };
+  forEach(subjects, "required deps", (subject) => {
+    links.required.push(...toLinks(subject, annotationFamily(subject.resource, ANNOTATION.changeRule)));
+  });
+  for (const { resourceMatchers, rules, ignoreIfCyclical, builtIn } of config.changeRuleBindings.toReversed()) {
+    const list = !ignoreIfCyclical ? links.required : builtIn ? links.byDefault : links.byUser;
+    forEach(subjects, ignoreIfCyclical ? "optional deps" : "required deps", (subject) => {
+      if (matchesAny(resourceMatchers, subject.resource)) list.push(...toLinks(subject, rules, builtIn));
+    });
+  }
+  return links;
+}
+
+function forEach(subjects: readonly Subject[], stage: string, action: (subject: Subject) => void): void {
+  for (const subject of subjects) {
+    try {
+      action(subject);
+    } catch (error) {
+      throw inContext(`Change graph: Calculating ${stage}: Resource ${describe(subject.resource)}`, error);
+    }
+  }
+}

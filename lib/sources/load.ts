@@ -1,0 +1,82 @@
+import { InputError } from "../base/errors.ts";
+import type { Manifest } from "../resource/manifest.ts";
+import { decodeText } from "../yaml/decode.ts";
+import { YamlError } from "../yaml/errors.ts";
+import { newTally, type Tally } from "../yaml/limits.ts";
+import { isEjson, sopsMac } from "./ciphertext.ts";
+import { describeYamlError, type Document, documentsInSlices } from "./documents.ts";
+import type { EjsonKeyOptions } from "./ejson_key.ts";
+import { manifestsOf, throwProblems } from "./objects.ts";
+import { type Candidate, Problems, type Report } from "./problems.ts";
+import { type Source, type SourceOptions, Sources } from "./sources.ts";
+import { strayFile } from "./other_tools_files.ts";
+
+export type LoadOptions = SourceOptions & EjsonKeyOptions;
+export type LoadedFile = { source: string; manifests: Manifest[] };
+
+type Context = LoadOptions & Report & { tally: Tally };
+
+async function textOf(source: Source): Promise<string> {
+  try {
+    return decodeText(await source.read());
+  } catch (error) {
+    throw error instanceof YamlError ? new InputError(describeYamlError(error, source.label)) : error;
+  }
+}
+
+/** Goes by content, not by name, so that encrypted input is recognised in a pipe and among plain documents. */
+async function decrypt(documents: readonly Document[], context: Context): Promise<Candidate[]> {
+  const groups: Candidate[][] = [];
+  for (let start = 0, end = 1; start < documents.length; start = end++) {
+    const document = documents[start];
+    const mac = sopsMac(document.value);
+    if (mac) {
+      while (end < documents.length && sopsMac(documents[end].value) === mac) end++;
+      const { decryptSops } = await import("./sops.ts");
+      groups.push(await context.problems.attempt(() => decryptSops(documents.slice(start, end), context)) ?? []);
+    } else if (isEjson(document.value)) {
+      const { decryptEjson } = await import("./ejson.ts");
+      groups.push(await context.problems.attempt(() => decryptEjson(document, context)) ?? []);
+    } else groups.push([document]);
+  }
+  return groups.flat();
+}
+
+async function loadFile(source: Source, context: Context): Promise<LoadedFile | undefined> {
+  const { label, foundAs } = source;
+  const text = await textOf(source);
+  // A command that failed before its `>` or `|` leaves this, and what it should have written would be pruned.
+  if (!/\S/.test(text)) context.onWarning?.(`Nothing was read from ${label}: it is empty`);
+  const documents = await documentsInSlices(text, { ...context, source: label });
+  const stray = foundAs && strayFile(foundAs, documents.map(({ value }) => value));
+  if (stray) {
+    if (!stray.skip) throw new InputError(`Reading ${label}: ${stray.reason}`);
+    context.onWarning?.(`Skipped ${label}: ${stray.reason}`);
+    return undefined;
+  }
+  const candidates = await decrypt(documents, context);
+  return { source: label, manifests: candidates.flatMap((candidate) => manifestsOf(candidate, context)) };
+}
+
+/**
+ * Reads what `-f` names: files, directories, URLs and `-`. Gives one entry for each file, in order, with encrypted
+ * documents decrypted. A missing `apiVersion` or `kind` is `""` and missing `metadata` is `{}`, for deploy to refuse.
+ *
+ * @throws {InputError} One error that lists every problem.
+ */
+export async function loadManifests(values: readonly string[], options: LoadOptions): Promise<LoadedFile[]> {
+  const problems = new Problems();
+  const context = { ...options, problems, tally: newTally() };
+  const sources = new Sources(options);
+  const files: LoadedFile[] = [];
+  for (const value of values) {
+    for (const source of await problems.attempt(() => sources.expand(value)) ?? []) {
+      options.signal?.throwIfAborted();
+      const file = await problems.attempt(() => loadFile(source, context));
+      if (file) files.push(file);
+      if (sources.exhausted) throw problems.toError();
+    }
+  }
+  throwProblems(context, files.flatMap(({ manifests }) => manifests));
+  return files;
+}

@@ -1,0 +1,81 @@
+import { uniqueBy } from "../../base/collections.ts";
+import { BUILT_IN_CONFIG } from "../../rules/built_in.ts";
+import type { AppRef } from "../../model/events.ts";
+import { DELETE_DEFAULTS, type Settings, withOverrides } from "../../model/settings.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { type App, appOf, describeApp, elsewhereHint, findApp } from "../../app/app.ts";
+import { whenUnlocked } from "../../app/lock.ts";
+import { describeKept, planDelete } from "../../planner/plan_delete.ts";
+import { yttProgram } from "../../planner/ytt_program.ts";
+import type { AppPlan } from "./app_plan.ts";
+import { deleteRecords } from "./delete_records.ts";
+import type { Outcome } from "./outcome.ts";
+import { runPlans } from "./pipeline.ts";
+import { learnRevisions } from "../read/inspect.ts";
+import { Run } from "../run.ts";
+import { warmUp } from "./open_app.ts";
+import type { DeleteOptions } from "../types.ts";
+
+type Deleting = Omit<DeleteOptions, "settings"> & { run: Run; settings: Settings };
+
+/** Deletes apps, after one plan and one confirmation. An app that does not exist is no error. */
+export function deleteApps(connection: Cluster, options: DeleteOptions): Promise<Outcome> {
+  const run = new Run(connection, { ...options, app: options.apps[0] });
+  const settings = withOverrides(DELETE_DEFAULTS, options.settings);
+  return runPlans(run, () => planDeletion(run.cluster, { ...options, run, settings }), options);
+}
+
+async function planDeletion(cluster: Cluster, deleting: Deleting): Promise<AppPlan[]> {
+  const { run, settings } = deleting;
+  warmUp(cluster, run);
+  const apps = await findApps(cluster, deleting);
+  if (apps.length === 0) return [];
+  if (run.view.diffs) await learnRevisions(cluster, apps, run);
+  const { emit, signal } = run;
+  const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
+  const { changes, graph, listedAt, partial } = plan;
+  for (const { live } of changes) run.masker.learn(live);
+  const spared = partial.map(({ ref }) =>
+    `App ${describeApp(ref)} will not be fully deleted because some resources are excluded by filters`
+  );
+  return [{
+    cluster,
+    apps,
+    phases: [{ changes, graph }],
+    listedAt,
+    settings,
+    manifests: [],
+    rules: { config: BUILT_IN_CONFIG, ytt: yttProgram({}) },
+    deletesApps: partial.length === 0,
+    approved: true,
+    refused: [],
+    remarks: [...spared, ...describeKept(plan.kept)].map((text) => ({ type: "message", text })),
+    records: deleteRecords(cluster, plan, { run, apps, settings }),
+    planAgain: () => planDeletion(cluster, deleting),
+  }];
+}
+
+async function findApps(cluster: Cluster, { apps, previousApp, run, settings, preview }: Deleting): Promise<App[]> {
+  const { emit, signal } = run;
+  const find = async (ref: AppRef): Promise<App | undefined> => {
+    const app = await findApp(cluster, ref, { signal });
+    if (!app?.record || preview || !settings.lock.enabled || settings.lock.take) return app;
+    const record = await whenUnlocked(cluster, app.record, { timeout: settings.lock.timeout, emit, signal });
+    return record && appOf(record);
+  };
+  const found = await Promise.all(apps.map(find));
+  const missing = apps.filter((_, index) => !found[index]);
+  if (previousApp && apps.length === 1 && !found[0]) {
+    const previous = { ...apps[0], name: previousApp };
+    found[0] = await find(previous);
+    missing.splice(0, 1, ...found[0] ? [] : [previous, apps[0]]);
+  }
+  for (const ref of missing) {
+    emit({
+      type: "message",
+      app: ref,
+      text: `App ${describeApp(ref)} does not exist${await elsewhereHint(cluster, ref, { signal })}`,
+    });
+  }
+  return uniqueBy(found.filter((app) => app !== undefined), ({ selector }) => selector);
+}

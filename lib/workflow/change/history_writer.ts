@@ -1,0 +1,149 @@
+import { messageOf } from "../../base/errors.ts";
+import type { Manifest } from "../../resource/manifest.ts";
+import type { Config } from "../../rules/config.ts";
+import type { Plan } from "../../model/plan.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { isApiError } from "../../kube/errors.ts";
+import { appOf } from "../../app/app.ts";
+import { type ChangeRecord, createChange, deleteAll, finishChange, listChanges } from "../../app/history.ts";
+import type { AppRecord, ChangeSpec } from "../../app/record.ts";
+import {
+  listRevisions,
+  loadRevision,
+  restorable,
+  type Revision,
+  type StoredRevision,
+  storeRevision,
+} from "../../app/revisions.ts";
+import type { Run } from "../run.ts";
+import { snapshot } from "../snapshot.ts";
+
+export type HistoryOptions = {
+  plan: Plan;
+  run: Run;
+  config: Config;
+  /** The record as the plan found it, and as it is now that the change has begun. */
+  before: AppRecord;
+  record: AppRecord;
+};
+
+/** One deploy's entry in its app's history: the change record, the revision, and the trimming of older ones. */
+export class HistoryWriter {
+  #change?: ChangeRecord;
+  /** Newest first, this deploy's included. */
+  #changes: ChangeRecord[] = [];
+  #revisions = new Map<string, StoredRevision>();
+  #freeing?: Promise<boolean>;
+  #dropped = false;
+
+  constructor(readonly cluster: Cluster, readonly options: HistoryOptions) {}
+
+  get #keepsRevisions(): boolean {
+    const { rollbackRevisions, maxChanges } = this.options.plan.settings.history;
+    return rollbackRevisions > 0 && maxChanges > 0;
+  }
+
+  /** Called before the first write. An app that has no revision of what runs now, as after a takeover, gets one. */
+  async open(): Promise<void> {
+    const { cluster, options: { record, before, run: { signal } } } = this;
+    const existed = before.object.metadata.uid !== undefined;
+    const [created, earlier, revisions] = await Promise.allSettled([
+      record.spec.lastChangeName ? createChange(cluster, record) : undefined,
+      existed ? listChanges(cluster, record, { signal }) : [],
+      existed && this.#keepsRevisions ? listRevisions(cluster, record, { signal }) : this.#revisions,
+    ]);
+    if (created.status === "rejected") throw created.reason;
+    this.#change = created.value;
+    const older = earlier.status === "fulfilled" ? earlier.value.filter(({ name }) => name !== this.#change?.name) : [];
+    this.#changes = [...this.#change ? [this.#change] : [], ...older];
+    if (revisions.status === "rejected") return;
+    this.#revisions = revisions.value;
+
+    const last = older.find(({ name }) => name === before.spec.lastChangeName);
+    if (this.#keepsRevisions && last?.spec.successful && !this.#revisions.has(last.name)) {
+      await this.#store(last, async () => this.#revision(await this.#snapshot([])));
+    }
+  }
+
+  /** Marks the change as finished and, if it succeeded, stores its revision. Neither can fail the deploy. */
+  async close(spec: ChangeSpec): Promise<void> {
+    const change = this.#change;
+    if (!change) return;
+    change.spec = spec;
+    await Promise.all([
+      finishChange(this.cluster, change, spec).catch((error) => this.#warn("finish the app change", error)),
+      spec.successful && this.#keepsRevisions && this.#store(change, () => this.#wholeApp()),
+    ]);
+  }
+
+  /** Drops what is beyond the limits. Failed deploys count towards the history's, but never push out a good revision. */
+  async trim(): Promise<void> {
+    const { maxChanges, rollbackRevisions } = this.options.plan.settings.history;
+    const good = restorable(this.#changes, this.#revisions).slice(0, Math.min(rollbackRevisions, maxChanges));
+    const changes = this.#changes.slice(maxChanges).filter((change) => !good.includes(change));
+    const listed = new Set(this.#changes.map(({ name }) => name));
+    const revisions = [...this.#revisions.values()]
+      .filter(({ change }) => listed.has(change) && !good.some(({ name }) => name === change));
+    try {
+      await deleteAll(this.cluster, [
+        ...revisions.flatMap(({ parts }) => parts),
+        ...changes.map(({ object }) => object),
+      ]);
+      if (changes.length > 0) {
+        this.options.run.emit({ type: "message", text: `Deleted ${changes.length} older app changes` });
+      }
+    } catch (error) {
+      this.#warn("trim the app's history", error);
+    }
+  }
+
+  /** Gives up the oldest revision so that one of the app's own Secrets fits its quota. */
+  makeRoom(namespace: string): Promise<boolean> {
+    if (namespace !== this.options.record.app.namespace) return Promise.resolve(false);
+    return this.#freeing ??= this.#dropOldest().finally(() => this.#freeing = undefined);
+  }
+
+  async #dropOldest(): Promise<boolean> {
+    const oldest = this.#changes.findLast(({ name }) => this.#revisions.get(name)?.parts.length);
+    // The quota's count lags behind a deletion, so having freed anything is reason to try again.
+    if (!oldest) return this.#dropped;
+    await deleteAll(this.cluster, this.#revisions.get(oldest.name)!.parts);
+    this.#revisions.delete(oldest.name);
+    this.options.run.warn(`Dropped the revision of change '${oldest.name}' to stay within the Secret quota`);
+    return this.#dropped = true;
+  }
+
+  async #store(change: ChangeRecord, make: () => Promise<Revision>): Promise<void> {
+    try {
+      const parts = await storeRevision(this.cluster, await make(), { record: this.options.record, change });
+      this.#revisions.set(change.name, { change: change.name, parts, whole: true });
+    } catch (error) {
+      // An account that may not keep Secrets at all is told once, about its own deploy.
+      if (change !== this.#change && isApiError(error, 403)) return;
+      this.#warn(`store a revision, so change '${change.name}' cannot be rolled back to`, error);
+    }
+  }
+
+  #revision(manifests: Manifest[], userConfigs = this.options.plan.userConfigs): Revision {
+    return { manifests, userConfigs, labelling: this.options.plan.settings.labelling };
+  }
+
+  async #wholeApp(): Promise<Revision> {
+    const { plan, run: { signal } } = this.options;
+    if (!plan.partial) return this.#revision(plan.manifests);
+    const [last] = restorable(this.#changes, this.#revisions);
+    const previous = last && await loadRevision(this.cluster, this.#revisions.get(last.name)!, { signal });
+    const manifests = await this.#snapshot([...previous?.manifests ?? [], ...plan.manifests]);
+    return this.#revision(manifests, plan.userConfigs.length > 0 ? plan.userConfigs : previous?.userConfigs);
+  }
+
+  #snapshot(known: Manifest[]): Promise<Manifest[]> {
+    const { record, config, run, plan } = this.options;
+    const { search, placement: { namespace } } = plan.settings;
+    return snapshot(this.cluster, appOf(record), { config, known, run, search, namespace });
+  }
+
+  #warn(what: string, error: unknown): void {
+    this.options.run.warn(`Could not ${what}: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,97 @@
+// From manifests to a plan that the pipeline can take. Deploys, rollbacks and saved plans share these steps.
+import { inBackground } from "../../base/concurrency.ts";
+import type { Manifest } from "../../resource/manifest.ts";
+import { groupKind } from "../../resource/resource.ts";
+import type { Config } from "../../rules/config.ts";
+import { mergeConfigs, splitConfig } from "../../rules/parse_config.ts";
+import { checkRegexes, prepareRegexes } from "../../rules/regexes.ts";
+import type { DiffContext } from "../../diff/context.ts";
+import { KIND } from "../../model/kinds.ts";
+import type { Change, Plan } from "../../model/plan.ts";
+import type { Settings } from "../../model/settings.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { checkInput } from "../../planner/input.ts";
+import type { AppToDeploy } from "../../planner/live_state.ts";
+import { planDeploy, type Planned, type PlanRequest } from "../../planner/plan_deploy.ts";
+import { requireYtt, yttProgram } from "../../planner/ytt_program.ts";
+import type { AppPlan } from "./app_plan.ts";
+import { type Deploying, deployRecords } from "./deploy_records.ts";
+import type { Run } from "../run.ts";
+import { checkNewRecord } from "./open_app.ts";
+import type { DeployOptions } from "../types.ts";
+
+export type Input = DiffContext & { manifests: Manifest[]; userConfigs: Config[] };
+
+type Env = Record<string, string | undefined>;
+
+/** Input that is already split and checked, as in a revision or a saved plan. */
+export function inputOf(
+  stored: Pick<Input, "manifests" | "userConfigs"> & { places?: string[] },
+  { run, env = {} }: { run: Run; env?: Env },
+): Input {
+  const config = mergeConfigs(stored.userConfigs);
+  run.learn(config, stored.manifests);
+  stored.userConfigs.flatMap((each, i) => checkRegexes(each, stored.places?.[i] ?? "a stored Config")).forEach(
+    run.warn,
+  );
+  requireYtt(config, env);
+  return { manifests: stored.manifests, userConfigs: stored.userConfigs, config, ytt: yttProgram(env) };
+}
+
+export async function readInput({ manifests, env }: DeployOptions, run: Run): Promise<Input> {
+  const split = splitConfig(typeof manifests === "function" ? await manifests() : manifests);
+  await prepareRegexes(split.userConfigs);
+  const input = inputOf(split, { run, env });
+  split.warnings.forEach(run.warn);
+  return { ...input, manifests: checkInput(input.manifests) };
+}
+
+export type PlanningOptions = Pick<PlanRequest, "purpose" | "restoring"> & {
+  run: Run;
+  input: Input;
+  settings: Settings;
+};
+
+/** Reads and asks the cluster, and writes nothing. */
+export async function planManifests(cluster: Cluster, app: AppToDeploy, options: PlanningOptions): Promise<Planned> {
+  const { run, input, settings, purpose, restoring } = options;
+  const { signal, emit } = run;
+  const recordChecked = inBackground(
+    checkNewRecord(cluster, app, { run, settings, manifests: input.manifests, waits: purpose === "deploy" }),
+  );
+  const onRead: PlanRequest["onRead"] = (live) => run.masker.learn(live);
+  return await planDeploy(cluster, { ...input, app, settings, purpose, restoring, signal, emit, onRead })
+    .finally(() => recordChecked);
+}
+
+export function appPlanOf(
+  cluster: Cluster,
+  { plan: planned, app, refused }: Planned,
+  options: Omit<Deploying, "app">,
+): AppPlan {
+  const { run, input } = options;
+  const plan = app.isNew ? adoptingHomeNamespace(planned) : planned;
+  return {
+    ...plan,
+    cluster,
+    apps: [app],
+    rules: input,
+    deletesApps: false,
+    approved: false,
+    refused,
+    remarks: [],
+    records: deployRecords(cluster, plan, { ...options, app }),
+    followLogs: plan.wantsLogs
+      ? async () => await (await import("./deploy_logs.ts")).followDeployLogs(cluster, plan, run)
+      : undefined,
+  };
+}
+
+/** The Namespace that is to hold a new app's record has to exist before the record does. */
+function adoptingHomeNamespace(plan: Plan): Plan {
+  const marked = (change: Change): Change =>
+    change.op === "create" && groupKind(change.ref) === KIND.namespace && change.ref.name === plan.app.namespace
+      ? { ...change, adopts: true }
+      : change;
+  return { ...plan, phases: plan.phases.map((phase) => ({ ...phase, changes: phase.changes.map(marked) })) };
+}

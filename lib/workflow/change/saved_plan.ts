@@ -1,0 +1,161 @@
+// Plans that are made now and applied later, perhaps by another account.
+import { inBackground, mapLimited } from "../../base/concurrency.ts";
+import { dashList } from "../../base/errors.ts";
+import { ANNOTATION } from "../../resource/names.ts";
+import { annotation, describe, groupKind, keyOf } from "../../resource/resource.ts";
+import { KIND } from "../../model/kinds.ts";
+import type { Change, Phase, Plan } from "../../model/plan.ts";
+import { definedKind } from "../../review/refusals.ts";
+import { DEFAULT_SETTINGS, type Overrides, withOverrides } from "../../model/settings.ts";
+import { mayReplace } from "../../prepare/strategies.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { describeApp } from "../../app/app.ts";
+import { StalePlanError } from "../../app/errors.ts";
+import { currentFootprint } from "../../app/footprint.ts";
+import { stampOf } from "../../app/record.ts";
+import type { Refused } from "../../planner/errors.ts";
+import type { AppToDeploy } from "../../planner/live_state.ts";
+import { lookUp } from "../../planner/lookup.ts";
+import { orderPlan, type Pending } from "../../planner/order_plan.ts";
+import { replan, stillStands } from "../../apply/replan.ts";
+import type { AppPlan } from "./app_plan.ts";
+import { ownershipCheck } from "./execute_phases.ts";
+import { orThrow, type Outcome } from "./outcome.ts";
+import { runPlans } from "./pipeline.ts";
+import { checkCluster, markCluster } from "./cluster_identity.ts";
+import { appPlanOf, type Input, inputOf, planManifests, readInput } from "./planning.ts";
+import { rollbackOnFailure } from "./rollback_on_failure.ts";
+import { Run } from "../run.ts";
+import { openApp, warmUp } from "./open_app.ts";
+import type { DeployOptions, RunOptions } from "../types.ts";
+
+/** Plans and reviews a deploy, and writes nothing. Read-only rights are enough. Throws if the review refuses it. */
+export async function makePlan(connection: Cluster, options: DeployOptions): Promise<Plan> {
+  const run = new Run(connection, options);
+  const { cluster } = run;
+  const settings = withOverrides(DEFAULT_SETTINGS, options.settings);
+  let saved!: Plan;
+  const plan = async (): Promise<AppPlan[]> => {
+    const app = await openApp(cluster, options.app, { run, settings, waits: false });
+    warmUp(cluster, run);
+    const mark = inBackground(markCluster(cluster, app.ref, run));
+    const input = await readInput(options, run);
+    const planned = await planManifests(cluster, app, { run, input, settings, purpose: "save" });
+    saved = { ...planned.plan, cluster: await mark };
+    return [appPlanOf(cluster, planned, { run, input, onRecord: options.onRecord })];
+  };
+  orThrow(await runPlans(run, plan, { preview: true }));
+  return saved;
+}
+
+export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
+  plan: Plan;
+  /** Override those that the plan was made with. */
+  settings?: Overrides;
+};
+
+/**
+ * Applies what a plan approved and no more. Before any write it refuses, with `StalePlanError`, another cluster, an app
+ * that something else has deployed since, and objects whose approved edits no longer stand. It can be run again after
+ * a failure.
+ */
+export function applyPlan(connection: Cluster, options: ApplyPlanOptions): Promise<Outcome> {
+  const run = new Run(connection, { ...options, app: options.plan.app });
+  return runPlans(run, () => planFromFile(run, options), options);
+}
+
+export async function planFromFile(run: Run, { env, onRecord, ...options }: ApplyPlanOptions): Promise<AppPlan[]> {
+  const { cluster, signal, emit } = run;
+  const settings = withOverrides(options.plan.settings, options.settings);
+  const saved = { ...options.plan, settings };
+  warmUp(cluster, run);
+  const input = inputOf(saved, { run, env });
+  if (saved.cluster) await checkCluster(cluster, saved.cluster, run);
+  const { app, tried } = await openPlanned(cluster, saved, run);
+  if (tried && app.record!.spec.lastChange.successful) {
+    emit({ type: "message", text: `This plan has already been applied to app ${describeApp(app.ref)}` });
+    return [];
+  }
+
+  const [phases, refused]: [Phase[], Refused[]] = [[], []];
+  for (const phase of saved.phases.filter(({ changes }) => changes.length > 0)) {
+    const assessments = await reassess(cluster, { ...phase, settings }, { run, input, app, tried });
+    const ordered = await orderPlan(cluster, assessments, { ...input, signal, emit, app, settings });
+    phases.push({ ...phase, changes: ordered.changes, graph: ordered.graph });
+    refused.push(...ordered.refused);
+  }
+  const plan = { ...saved, phases, listedAt: {}, refreshes: [] };
+  return [{
+    ...appPlanOf(cluster, { plan, app, refused }, { run, input, onRecord }),
+    approved: true,
+    planRollback: rollbackOnFailure({ app: plan.app, settings, env }),
+  }];
+}
+
+/** The plan's app, and whether this very plan was the last thing to change it. */
+async function openPlanned(cluster: Cluster, plan: Plan, run: Run): Promise<{ app: AppToDeploy; tried: boolean }> {
+  const found = await openApp(cluster, plan.app, { run, settings: plan.settings, waits: true });
+  const { record } = found;
+  const tried = record !== undefined && currentFootprint(record)?.plan === plan.id;
+  const stamp = record && stampOf(record);
+  if (tried || (stamp?.uid === plan.record?.uid && stamp?.lastChange === plan.record?.lastChange)) {
+    return { app: { ...found, label: plan.label, selector: `${plan.label.key}=${plan.label.value}` }, tried };
+  }
+  const what = record ? "deployed by something else" : "deleted";
+  throw new StalePlanError(`App ${describeApp(plan.app)} has been ${what} since the plan was made`, {
+    hint: "Nothing was written. Make a new plan.",
+  });
+}
+
+/** Each change against a fresh read of its object, validated with this account's rights. */
+async function reassess(
+  cluster: Cluster,
+  { changes, settings }: Phase & Pick<Plan, "settings">,
+  { run, input, app, tried }: { run: Run; input: Input; app: AppToDeploy; tried: boolean },
+): Promise<Pending[]> {
+  const { signal, emit } = run;
+  const found = await lookUp(cluster, changes.map(({ ref }) => ref), {
+    concurrency: settings.ownership.lookUpConcurrency,
+    signal,
+  });
+  const live = new Map(found.map((object) => [keyOf(object), object]));
+  for (const object of found) run.masker.learn(object);
+  const absent = changes.filter(({ ref }) => groupKind(ref) === KIND.namespace && !live.has(keyOf(ref)));
+  const newNamespaces = new Set(absent.map(({ ref }) => ref.name));
+  const scope = {
+    ...input,
+    cluster,
+    settings,
+    signal,
+    emit,
+    claim: ownershipCheck({ cluster, apps: [app], settings }, run),
+    revalidate: true,
+    changingKinds: new Set(changes.flatMap((change) => change.op === "noop" ? [] : definedKind(change) ?? [])),
+    newNamespaces,
+    standIn: newNamespaces.has(app.ref.namespace) ? "default" : app.ref.namespace,
+  };
+
+  const fallen: string[] = [];
+  const assessments = await mapLimited(changes, settings.apply.concurrency, async (saved): Promise<Pending> => {
+    const planned: Change = settings.wait.enabled ? saved : { ...saved, wait: "noop" };
+    const current = live.get(keyOf(planned.ref));
+    if (
+      planned.op === "delete" && current &&
+      annotation(current, ANNOTATION.original) !== annotation(planned.live, ANNOTATION.original)
+    ) {
+      fallen.push(`${describe(planned.ref)} has been deployed again`);
+    }
+    if (!planned.manifest) return { change: planned };
+    if (planned.op === "exists") return { change: planned };
+    const assessment = await replan(planned, current, scope);
+    const halfReplaced = tried && !current && mayReplace(planned);
+    if (!halfReplaced && !stillStands(assessment.change, planned, input.config)) {
+      fallen.push(`${describe(planned.ref)} has been ${!current ? "deleted" : planned.live ? "changed" : "created"}`);
+    }
+    return assessment;
+  });
+  if (fallen.length === 0) return assessments;
+  throw new StalePlanError(dashList("The approved diff no longer matches", fallen.sort()), {
+    hint: "Nothing was written. Make a new plan.",
+  });
+}

@@ -1,0 +1,118 @@
+import { isObject } from "../../base/json.ts";
+import { InputError } from "../../base/errors.ts";
+import { field } from "../../resource/fields.ts";
+import type { Resource } from "../../resource/resource.ts";
+import { claimsOf, claimsOnKey } from "../../diff/claims.ts";
+import type { DiffContext } from "../../diff/context.ts";
+import { comparable, type Edit, editsBetween } from "../../diff/edits.ts";
+import { managersOf } from "../../diff/managers.ts";
+import { type Change, changesOf, type Write } from "../../model/plan.ts";
+import { DEFAULT_SETTINGS, withOverrides } from "../../model/settings.ts";
+import { splitVersion } from "../../prepare/versions.ts";
+import type { Cluster } from "../../kube/cluster.ts";
+import { describeApp } from "../../app/app.ts";
+import { planDeploy } from "../../planner/plan_deploy.ts";
+import { lastApplied } from "./compare.ts";
+import { readingApp } from "./inspect.ts";
+import { inputOf } from "../change/planning.ts";
+import { latestRevision, snapshot } from "../snapshot.ts";
+import { mustExist } from "./status.ts";
+import type { Drift, ReadOptions, RunOptions } from "../types.ts";
+import { viewChange, type Viewer } from "../view.ts";
+
+/** Drift is what a deploy of the last manifests would repair, whoever has the objects now. */
+const DRIFT_SETTINGS = withOverrides(DEFAULT_SETTINGS, {
+  "selection.patch": true,
+  "wait.enabled": false,
+  "ownership.override": true,
+  "planning.validate": "ignore",
+});
+
+/**
+ * What has been changed or deleted since an app's last deploy, which is what deploying the same manifests would undo.
+ * So the fields that a deploy leaves to controllers are no drift. Nor is an autoscaler's replica count, ever.
+ */
+export function findDrift(
+  connection: Cluster,
+  options: ReadOptions & Pick<RunOptions, "env"> & { mask?: boolean },
+): Promise<Drift[]> {
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, signal } = run;
+    if (!app.label) throw new InputError("Expected label selector to check against single label value");
+    const revision = await latestRevision(cluster, app, { signal });
+    const input = inputOf(revision ?? { manifests: [], userConfigs: [] }, { run, env: options.env });
+    const { config } = input;
+    if (!revision?.current) {
+      run.warn(`The last change of app ${describeApp(app.ref)} left no revision, so deleted resources cannot be told`);
+      const recovering = { run, config, known: input.manifests, search: options.search, allowGaps: true };
+      input.manifests = await snapshot(cluster, app, recovering);
+    }
+
+    const { plan } = await planDeploy(cluster, {
+      ...input,
+      app: { ...app, label: app.label, isNew: false },
+      settings: {
+        ...DRIFT_SETTINGS,
+        search: options.search ?? DRIFT_SETTINGS.search,
+        labelling: revision?.labelling ?? DRIFT_SETTINGS.labelling,
+      },
+      purpose: "preview",
+      restoring: { permits: isRepair },
+      // Drift is no deploy, and has no need of validation.
+      emit: (event) =>
+        event.type === "warning" && !event.text.startsWith("Validation was skipped") ? run.emit(event) : undefined,
+      onRead: (live) => run.masker.learn(live),
+      signal,
+    });
+    const viewer = { ...input, diffs: true, mask: options.mask, masker: run.masker, signal };
+    const writes = changesOf(plan).filter((change) => change.op === "create" || change.op === "update");
+    const drifts = await Promise.all(writes.map((change) => driftOf(change, viewer)));
+    return drifts.filter((drift) => drift !== undefined);
+  });
+}
+
+function isRepair({ op, strategy, manifest }: Change): boolean {
+  return op === "update" ? strategy !== "skip" : op === "create" && mustExist(manifest);
+}
+
+/** A plan's diff leads from the live object back to the manifest, and drift is read the other way. */
+async function driftOf(change: Write, viewer: Viewer & DiffContext): Promise<Drift | undefined> {
+  const { config } = viewer;
+  const live = change.op === "create" ? change.supersedes : change.live;
+  if (!live || !change.sides) return deleted(change, viewer);
+  const { before } = change.sides;
+  const after = isAutoscaled(live) ? withReplicasOf(before, change.sides.after) : change.sides.after;
+  const edits = editsBetween(comparable(before, config), comparable(after, config))
+    .filter((edit) => !isRenumbering(edit) || managersOf(live, [edit]).length > 0);
+  if (edits.length === 0) return undefined;
+  // The newest copy of a versioned resource differs although nobody has touched it, so it is not the one deployed.
+  if (change.op === "create" && await lastApplied(live, viewer)) return deleted(change, viewer);
+  const { before: now, after: deployed } = viewChange({ ...change, sides: { before, after } }, viewer);
+  const ref = { ...change.ref, name: live.metadata.name! };
+  return { ref, state: "changed", by: managersOf(live, edits), before: deployed, after: now };
+}
+
+/** A versioned resource goes by its bare name, since the number of a copy that has gone is not known. */
+function deleted(change: Write, viewer: Viewer): Drift {
+  const name = splitVersion(change.manifest.resource)?.base.metadata.name ?? change.ref.name;
+  const { after } = viewChange({ ...change, sides: undefined }, viewer);
+  return { ref: { ...change.ref, name }, state: "deleted", by: [], before: after };
+}
+
+/** Repairing a versioned resource gives it a new number, which says nothing against the objects that refer to it. */
+function isRenumbering({ from, to }: Edit): boolean {
+  const [old, next] = [from, to].map((value) => typeof value === "string" && value.replace(/-ver-\d+/g, "-ver-"));
+  return old !== false && old === next;
+}
+
+function isAutoscaled(live: Resource): boolean {
+  return claimsOnKey(claimsOnKey(claimsOf(live), "spec"), "replicas")
+    .some(({ entry: { subresource, manager } }) =>
+      subresource === "scale" && manager && !manager.startsWith("kubectl")
+    );
+}
+
+function withReplicasOf(source: Resource, app: Resource): Resource {
+  const replicas = field(source, "spec", "replicas");
+  return isObject(app.spec) ? { ...app, spec: { ...app.spec, replicas } } : app;
+}

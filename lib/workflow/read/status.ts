@@ -1,0 +1,90 @@
+import { mapLimited } from "../../base/concurrency.ts";
+import type { Manifest } from "../../resource/manifest.ts";
+import { ANNOTATION } from "../../resource/names.ts";
+import { groupKind, hasAnnotation, keyOf, refOf, type Resource } from "../../resource/resource.ts";
+import { createJudge } from "../../readiness/judge.ts";
+import { isOwned } from "../../prepare/identity.ts";
+import { KIND } from "../../model/kinds.ts";
+import { liveVersions, splitVersion } from "../../prepare/versions.ts";
+import type { Cluster, ResourceType } from "../../kube/cluster.ts";
+import { usedKinds } from "../../app/record.ts";
+import { findObjects, warnUnlisted } from "../../app/search.ts";
+import { listAssociated } from "../../planner/associated.ts";
+import { explain } from "../../apply/explain.ts";
+import { podSelector } from "../../apply/watches.ts";
+import { lastChangeOf } from "../apps.ts";
+import { readingApp } from "./inspect.ts";
+import { inputOf } from "../change/planning.ts";
+import { latestRevision } from "../snapshot.ts";
+import type { AppStatus, ReadOptions, RunOptions } from "../types.ts";
+
+const CONCURRENCY = 16;
+const HOPELESS = /BackOff$|^ErrImage|^InvalidImageName$|^CreateContainer/;
+
+/** Whether a manifest's object ought to be there at all times. */
+export function mustExist({ resource }: Manifest): boolean {
+  const expires = groupKind(resource) === KIND.job || !resource.metadata.name;
+  return !expires && !hasAnnotation(resource, ANNOTATION.noop) && !hasAnnotation(resource, ANNOTATION.exists);
+}
+
+/** How an app is doing now, and why, judged by the wait rules of its newest revision. */
+export function appStatus(connection: Cluster, options: ReadOptions & Pick<RunOptions, "env">): Promise<AppStatus> {
+  return readingApp(connection, options, async (app, run) => {
+    const { cluster, signal, emit } = run;
+    const kinds = app.record && usedKinds(app.record.spec);
+    const bodies = (type: ResourceType): boolean => groupKind(type) !== KIND.replicaSet;
+    const [found, revision] = await Promise.all([
+      findObjects(cluster, app, { search: options.search, kinds, bodies, emit, signal }),
+      latestRevision(cluster, app, { signal }),
+    ]);
+    warnUnlisted(found, emit);
+    const input = inputOf(revision ?? { manifests: [], userConfigs: [] }, { run, env: options.env });
+    for (const live of found.objects) run.masker.learn(live);
+    // An older copy of a versioned resource, such as a Job that failed before it was mended, says nothing about now.
+    const older = [...liveVersions(found.objects).values()].flatMap((copies) => copies.slice(1));
+    const superseded = new Set(older.map(({ live }) => live));
+    const owned = found.objects.filter((live) => isOwned(live) && !superseded.has(live));
+
+    const judge = await createJudge({ ...input, search: options.search, resources: owned, warn: run.warn });
+    const judged = await mapLimited(owned, CONCURRENCY, async (live) => {
+      const associated = judge.needsAssociated(live) ? await listAssociated(cluster, live, { signal }) : [];
+      return {
+        live,
+        readiness: await judge.verdict(live, { associated, awaitCustom: true, now: cluster.now(), signal }),
+      };
+    });
+    const unready = judged.filter(({ readiness }) => readiness.state !== "ready");
+    const explaining = { podSelector: podSelector(app.selector, owned), concurrency: CONCURRENCY, signal };
+    const causes = await explain(cluster, unready.map(({ live }) => live), explaining);
+    const problems: AppStatus["problems"] = unready.map(({ live, readiness }, index) => (
+      { ref: refOf(live), readiness: run.readiness(readiness), causes: run.causes(causes[index]) }
+    ));
+
+    const present = new Set(
+      found.objects.flatMap((live): Resource[] => [live, splitVersion(live)?.base ?? live]).map(keyOf),
+    );
+    const listed = new Set(
+      found.searched.map(({ type }) => groupKind(type)).filter((kind) => !found.unlisted.includes(kind)),
+    );
+    for (const { resource } of revision?.current ? revision.manifests.filter(mustExist) : []) {
+      if (present.has(keyOf(resource)) || !listed.has(groupKind(resource))) continue;
+      problems.push({
+        ref: refOf(resource),
+        readiness: { state: "failed", reason: "Deleted since the last deploy" },
+        causes: [],
+      });
+    }
+
+    const failed = problems.some(({ readiness, causes }) =>
+      readiness.state !== "waiting" || causes.some(({ reason }) => HOPELESS.test(reason))
+    );
+    const health = failed ? "failed" : problems.length > 0 ? "progressing" : "healthy";
+    return {
+      app: app.ref,
+      health,
+      total: owned.length - unready.length + problems.length,
+      lastChange: app.record && lastChangeOf(app.record.spec),
+      problems,
+    };
+  });
+}
