@@ -1,7 +1,7 @@
 import { inContext, InputError } from "../base/errors.ts";
 import { LABEL } from "../resource/names.ts";
 import { formatSelector, parseSelector, singleEquality } from "../resource/selector.ts";
-import type { AppRef } from "../model/events.ts";
+import { type AppRef, describeApp } from "../model/events.ts";
 import type { AppLabel } from "../model/plan.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import { isApiError } from "../kube/errors.ts";
@@ -13,10 +13,6 @@ const BY_SELECTOR = "label:";
 
 /** An app that can be searched for. One that is named by a selector has no record. */
 export type App = { ref: AppRef; selector: string; label?: AppLabel; record?: AppRecord };
-
-export function describeApp({ name, namespace }: AppRef): string {
-  return `'${name}' (namespace: ${namespace})`;
-}
 
 export function appOf(record: AppRecord): App {
   const { labelKey: key, labelValue: value } = record.spec;

@@ -1,9 +1,9 @@
 import { inBackground, withDeadline } from "../base/concurrency.ts";
 import { inContext } from "../base/errors.ts";
+import { describeApp } from "../model/events.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";
-import { describeApp } from "./app.ts";
 import { LockError, StalePlanError } from "./errors.ts";
 import { activeLock, type Claim, lockOn, type LockWait, whenUnlocked, withLock, withoutLock } from "./lock.ts";
 import { createRecord } from "./move.ts";

@@ -3,10 +3,10 @@ import { pause } from "../base/concurrency.ts";
 import { formatDuration } from "../base/duration.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation } from "../resource/resource.ts";
-import type { Emit } from "../model/events.ts";
+import { describeApp, type Emit } from "../model/events.ts";
 import { decodeLock, encodeLock, type Lock } from "../formats/annotations.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
-import { describeApp, findRecord } from "./app.ts";
+import { findRecord } from "./app.ts";
 import { LockError } from "./errors.ts";
 import { type AppRecord, timestamp, withRecordAnnotation } from "./record.ts";
 

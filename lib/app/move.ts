@@ -1,9 +1,8 @@
 import { inContext } from "../base/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";
-import type { AppRef } from "../model/events.ts";
+import { type AppRef, describeApp } from "../model/events.ts";
 import type { Cluster } from "../kube/cluster.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";
-import { describeApp } from "./app.ts";
 import { StalePlanError } from "./errors.ts";
 import { type AppRecord, plainName, QUALIFIED_SUFFIX, readRecord } from "./record.ts";
 import { isAlreadyExists, isConflict, persistently } from "./retry.ts";

@@ -19,13 +19,17 @@ import {
 
 const VERSION = 1;
 
+/** The app and the cluster that an event is about. */
+export type About = Pick<DeployEvent, "app" | "cluster">;
+
 export type Tally = { count: number; done: number; total: number };
 
 /** The engine's events as Carvel kapp reports them, in batches that are applied and then awaited. */
 export type ProgressEvent =
-  | Exclude<DeployEvent, { type: "executing" | "started" | "timed-out" }>
-  | ({ type: "applying" } & Tally & Pick<DeployEvent, "app" | "cluster">)
-  | ({ type: "waiting" } & Tally & Pick<DeployEvent, "app" | "cluster">);
+  | Exclude<DeployEvent, { type: "executing" | "started" | "timed-out" | "message" }>
+  | ({ type: "message"; text: string } & About)
+  | ({ type: "applying" } & Tally & About)
+  | ({ type: "waiting" } & Tally & About);
 
 const app = fields<AppRef>({ name: ["name", text], namespace: ["namespace", text] });
 const op = oneOf("create", "update", "delete", "exists", "noop");

@@ -1,5 +1,6 @@
 // Carries the engine's events out to a caller, as a callback or as a stream.
 import type { ChangeView, DeployEvent, Emit } from "../model/events.ts";
+import { messageText } from "../formats/messages.ts";
 import type { CallOptions } from "./options.ts";
 import type { AppEvent, Change } from "./results.ts";
 
@@ -18,6 +19,7 @@ function publicEvent(event: DeployEvent): AppEvent | undefined {
     case "replanned":
       return { type: "replanned", change: publicChange(event.change) };
     case "message":
+      return { type: "message", text: messageText(event.message) };
     case "warning":
       return { type: event.type, text: event.text };
     case "server-warning":

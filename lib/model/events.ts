@@ -4,6 +4,10 @@ import type { Cause, Readiness } from "../readiness/readiness.ts";
 /** `namespace` is where the record lives. A `label:` app's name is its whole `label:SELECTOR`. */
 export type AppRef = { name: string; namespace: string };
 
+export function describeApp({ name, namespace }: AppRef): string {
+  return `'${name}' (namespace: ${namespace})`;
+}
+
 export type Op = "create" | "update" | "delete" | "exists" | "noop";
 export type WaitOp = "reconcile" | "delete" | "noop";
 
@@ -45,7 +49,7 @@ export type DeployEvent = Happening & { app?: AppRef; /** The server's URL. */ c
 type Happening =
   | { type: "planned"; plan: PlanView }
   /** Part of the result, such as an app that does not exist or a claim that was kept. */
-  | { type: "message"; text: string }
+  | { type: "message"; message: Message }
   /** Something that deserves attention but stops nothing. */
   | { type: "warning"; text: string }
   /** A `Warning` header from the API server, once per text. */
@@ -74,6 +78,21 @@ type Happening =
   | { type: "timed-out" }
   | { type: "completed"; total: number }
   | LogEvent;
+
+/** None of these may hold a value from an object, since they are not masked. */
+export type Message =
+  /** `hint` names the namespaces that do have such an app, and may be empty. */
+  | { kind: "app-absent"; app: AppRef; hint: string }
+  | { kind: "partial-delete" | "already-applied"; app: AppRef }
+  /** Objects that outlive their app. */
+  | { kind: "claims-kept" | "left-behind"; refs: ResourceRef[] }
+  | { kind: "planning-again"; reason: string }
+  | { kind: "undoing-failure" }
+  | { kind: "rolling-back"; app: AppRef; change: string }
+  | { kind: "history-trimmed"; count: number }
+  | { kind: "renaming"; app: AppRef; to: AppRef }
+  /** For debugging, and only when asked for. */
+  | { kind: "trace"; text: string };
 
 export type LogEvent =
   | { type: "log"; pod: string; container: string; text: string }

@@ -184,7 +184,10 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
     await originalHash(live, original, scope) === annotation(live, ANNOTATION.originalHash) &&
     !hidesDifference(manifest.resource, live, config);
   if (settings.planning.traceHistory) {
-    scope.emit({ type: "message", text: describeHistory(live, { original, wanted, intact }) });
+    scope.emit({
+      type: "message",
+      message: { kind: "trace", text: describeHistory(live, { original, wanted, intact }) },
+    });
   }
   if (intact && equal(original, wanted) && isOwned(live) && holdsListedMetadata(live, wanted)) {
     return noop(subject);

@@ -2,7 +2,7 @@
 import { listSome, uniqueBy } from "../base/collections.ts";
 import { KappError } from "../base/errors.ts";
 import { passesFilter } from "../resource/filter.ts";
-import { describe, groupKind, keyOf, type Resource } from "../resource/resource.ts";
+import { groupKind, keyOf, type Resource } from "../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
 import { hasBuiltInReadiness } from "../readiness/built_in.ts";
 import { passesDiffFilter } from "../prepare/diff_filter.ts";
@@ -91,19 +91,4 @@ function checkListed(unlisted: readonly string[], { settings, emit }: DeleteRequ
     hint:
       "Use an account that may list them, or pass --dangerous-allow-unlisted-kinds to delete the app and leave them behind.",
   });
-}
-
-/** What to tell the user about objects that outlive their app. */
-export function describeKept(kept: readonly Resource[]): string[] {
-  const { claims = [], others = [] } = Object.groupBy(
-    kept,
-    (live) => groupKind(live) === KIND.claim ? "claims" : "others",
-  );
-  return [
-    claims.length > 0 && `These claims are kept, with their data: ${listSome(claims.map(describe), 50)}`,
-    others.length > 0 &&
-    `These carry the app's label but were not deployed by it, and are left behind: ${
-      listSome(others.map(describe), 20)
-    }`,
-  ].filter((text) => text !== false);
 }

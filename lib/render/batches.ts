@@ -1,7 +1,7 @@
 import type { DeployEvent } from "../model/events.ts";
-import type { ProgressEvent, Tally } from "../formats/progress.ts";
+import { messageText } from "../formats/messages.ts";
+import type { About, ProgressEvent, Tally } from "../formats/progress.ts";
 
-type About = Pick<DeployEvent, "app" | "cluster">;
 type Observed = Extract<DeployEvent, { type: "observed" }>;
 
 /**
@@ -53,6 +53,13 @@ class PhaseReport {
       case "completed":
         this.#flush();
         return this.report(event);
+      case "message":
+        return this.report({
+          type: "message",
+          text: messageText(event.message),
+          app: event.app,
+          cluster: event.cluster,
+        });
       default:
         return this.report(event);
     }

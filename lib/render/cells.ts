@@ -1,5 +1,4 @@
 import type { Readiness } from "../readiness/readiness.ts";
-import type { AppRef } from "../model/events.ts";
 import type { ResourceRef } from "../resource/resource.ts";
 import type { Span } from "./colour.ts";
 import type { Column, Row } from "./table.ts";
@@ -53,9 +52,4 @@ export function readinessCells(readiness: Readiness | undefined): Row {
 
 export function booleanCell(value: boolean | undefined): Span {
   return value === undefined ? "" : { text: String(value), style: value ? "green" : "red" };
-}
-
-/** How messages name an app, after the word "app". */
-export function appName({ name, namespace }: AppRef): string {
-  return `'${name}' (namespace: ${namespace})`;
 }

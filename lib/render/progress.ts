@@ -1,7 +1,6 @@
 import { encodeProgress, type ProgressEvent } from "../formats/progress.ts";
-import type { LogEvent } from "../model/events.ts";
+import { describeApp, type LogEvent } from "../model/events.ts";
 import { describe } from "../resource/resource.ts";
-import { appName } from "./cells.ts";
 import { clockTime } from "./clock.ts";
 import { type Span, type Text, textOf } from "./colour.ts";
 import { LiveSummary } from "./live_summary.ts";
@@ -79,7 +78,7 @@ export class ProgressPrinter {
       case "server-warning":
         return this.#progress(`Warning: ${event.text}`);
       case "locked": {
-        const text = `App ${appName(event.app)} is locked by ${event.holder} since ${event.since}; waiting for it`;
+        const text = `App ${describeApp(event.app)} is locked by ${event.holder} since ${event.since}; waiting for it`;
         if (this.#isNew(text)) this.#output.warning(text);
         return;
       }

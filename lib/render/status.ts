@@ -1,6 +1,7 @@
 import { describeCause } from "../readiness/causes.ts";
+import { describeApp } from "../model/events.ts";
 import type { AppStatus, ChangeInfo } from "../workflow/types.ts";
-import { appName, REF_COLUMNS, refCells, stateCell } from "./cells.ts";
+import { REF_COLUMNS, refCells, stateCell } from "./cells.ts";
 import { age } from "./clock.ts";
 import type { Output } from "./output.ts";
 import type { Column, Table } from "./table.ts";
@@ -25,7 +26,7 @@ function lastChangeText({ name, startedAt, successful }: ChangeInfo, now: number
 export function printStatus(output: Output, status: AppStatus, { now }: { now: number }): void {
   const { app, health, total, problems, lastChange } = status;
   output.block([
-    `App ${appName(app)}: `,
+    `App ${describeApp(app)}: `,
     { text: health, style: health === "healthy" ? "green" : "red" },
     `, ${total - problems.length} of ${total} resources ready\n`,
   ]);

@@ -1,7 +1,7 @@
 import { InputError, messageOf } from "../base/errors.ts";
-import type { AppRef, Emit } from "../model/events.ts";
+import { type AppRef, describeApp, type Emit } from "../model/events.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
-import { appOf, describeApp, findApp, listRecords, requireApp } from "../app/app.ts";
+import { appOf, findApp, listRecords, requireApp } from "../app/app.ts";
 import { AppNotFoundError, LockError } from "../app/errors.ts";
 import { activeLock } from "../app/lock.ts";
 import { moveRecord } from "../app/move.ts";
@@ -61,8 +61,7 @@ export async function renameApp(cluster: Cluster, options: RenameOptions): Promi
   const found = await findApp(cluster, app, { signal });
   if (!found) throw new AppNotFoundError(`App ${describeApp(app)} does not exist`);
   if (!found.record) throw new InputError("Not supported");
-  const text = `Renaming ${describeApp(app)} to ${describeApp(to)} (app changes will not be renamed)`;
-  options.onEvent?.({ type: "message", text });
+  options.onEvent?.({ type: "message", message: { kind: "renaming", app, to } });
   await options.confirm?.();
   const lock = activeLock(found.record, cluster.now());
   if (lock) throw new LockError(`App ${describeApp(app)} is locked by ${lock.holder} since ${lock.since}`);

@@ -1,6 +1,7 @@
 // deno-lint-ignore-file no-explicit-any
 // Drives an app through lib/workflow, behind a logging proxy. No other file of the cluster tests imports from there.
 import assert from "node:assert/strict";
+import { messageText } from "../../lib/formats/messages.ts";
 import { editsBetween } from "../../lib/diff/edits.ts";
 import { decodePlans, encodePlans, onlyPlan } from "../../lib/formats/plan_file.ts";
 import { STORED_SETTINGS } from "../../lib/formats/settings.ts";
@@ -109,7 +110,9 @@ export class App {
 
   /** The latest run's messages and warnings. */
   get said(): string {
-    return this.events.flatMap((event) => "text" in event ? [event.text] : []).join("\n");
+    return this.events.flatMap((event) =>
+      event.type === "message" ? messageText(event.message) : "text" in event ? event.text : []
+    ).join("\n");
   }
 
   /** The latest run's real writes, as `METHOD plural/name`. */

@@ -1,11 +1,13 @@
 import { uniqueBy } from "../../base/collections.ts";
+import { groupKind, refOf } from "../../resource/resource.ts";
 import { BUILT_IN_CONFIG } from "../../rules/built_in.ts";
-import type { AppRef } from "../../model/events.ts";
+import type { AppRef, Message } from "../../model/events.ts";
+import { KIND } from "../../model/kinds.ts";
 import { DELETE_DEFAULTS, type Settings, withOverrides } from "../../model/settings.ts";
 import type { Cluster } from "../../kube/cluster.ts";
-import { type App, appOf, describeApp, elsewhereHint, findApp } from "../../app/app.ts";
+import { type App, appOf, elsewhereHint, findApp } from "../../app/app.ts";
 import { whenUnlocked } from "../../app/lock.ts";
-import { describeKept, planDelete } from "../../planner/plan_delete.ts";
+import { planDelete } from "../../planner/plan_delete.ts";
 import { yttProgram } from "../../planner/ytt_program.ts";
 import type { AppPlan } from "./app_plan.ts";
 import { deleteRecords } from "./delete_records.ts";
@@ -35,9 +37,16 @@ async function planDeletion(cluster: Cluster, deleting: Deleting): Promise<AppPl
   const plan = await planDelete(cluster, { apps, settings, bodies: Boolean(run.view.diffs), emit, signal });
   const { changes, graph, listedAt, partial } = plan;
   for (const { live } of changes) run.masker.learn(live);
-  const spared = partial.map(({ ref }) =>
-    `App ${describeApp(ref)} will not be fully deleted because some resources are excluded by filters`
+  const kept = Map.groupBy(
+    plan.kept.map(refOf),
+    (ref) => groupKind(ref) === KIND.claim ? "claims-kept" : "left-behind",
   );
+  const messages: Message[] = [
+    ...partial.map(({ ref }) => ({ kind: "partial-delete" as const, app: ref })),
+    ...(["claims-kept", "left-behind"] as const).flatMap((kind) =>
+      kept.has(kind) ? { kind, refs: kept.get(kind)! } : []
+    ),
+  ];
   return [{
     cluster,
     apps,
@@ -49,7 +58,7 @@ async function planDeletion(cluster: Cluster, deleting: Deleting): Promise<AppPl
     deletesApps: partial.length === 0,
     approved: true,
     refused: [],
-    remarks: [...spared, ...describeKept(plan.kept)].map((text) => ({ type: "message", text })),
+    remarks: messages.map((message) => ({ type: "message", message })),
     records: deleteRecords(cluster, plan, { run, apps, settings }),
     planAgain: () => planDeletion(cluster, deleting),
   }];
@@ -71,11 +80,8 @@ async function findApps(cluster: Cluster, { apps, previousApp, run, settings, pr
     missing.splice(0, 1, ...found[0] ? [] : [previous, apps[0]]);
   }
   for (const ref of missing) {
-    emit({
-      type: "message",
-      app: ref,
-      text: `App ${describeApp(ref)} does not exist${await elsewhereHint(cluster, ref, { signal })}`,
-    });
+    const hint = await elsewhereHint(cluster, ref, { signal });
+    emit({ type: "message", app: ref, message: { kind: "app-absent", app: ref, hint } });
   }
   return uniqueBy(found.filter((app) => app !== undefined), ({ selector }) => selector);
 }

@@ -90,7 +90,7 @@ export class HistoryWriter {
         ...changes.map(({ object }) => object),
       ]);
       if (changes.length > 0) {
-        this.options.run.emit({ type: "message", text: `Deleted ${changes.length} older app changes` });
+        this.options.run.emit({ type: "message", message: { kind: "history-trimmed", count: changes.length } });
       }
     } catch (error) {
       this.#warn("trim the app's history", error);

@@ -1,4 +1,4 @@
-import { describeApp } from "../../app/app.ts";
+import { describeApp } from "../../model/events.ts";
 import { StalePlanError } from "../../app/errors.ts";
 import { HeldRecord } from "../../app/held_record.ts";
 import { type AppRecord, withSpec } from "../../app/record.ts";

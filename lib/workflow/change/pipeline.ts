@@ -53,7 +53,7 @@ export async function runPlans(
         held = await holdRecords(plan, context);
       } catch (error) {
         if (!(error instanceof StalePlanError) || !plan.planAgain || asked || attempts++ === MOST_PLANS) throw error;
-        run.emit({ type: "message", text: `${error.message}, so it is planned again` });
+        run.emit({ type: "message", message: { kind: "planning-again", reason: error.message } });
         await plan.cluster.discover({ signal: run.signal, refresh: true });
         const again = await plan.planAgain();
         pending = [...again, ...later];
@@ -121,7 +121,7 @@ async function rollBack(
   { error, changeName }: Failure & { changeName?: string },
   { run, holder, inherited }: Context,
 ): Promise<Outcome> {
-  run.emit({ type: "message", text: "The deploy failed, and is being rolled back" });
+  run.emit({ type: "message", message: { kind: "undoing-failure" } });
   // Its events pass through both runs, so the secrets of both the manifests and the revision are hidden.
   const inner = new Run(plan.cluster, { onEvent: run.emit, signal: run.signal, view: run.view });
   const outcome = await runPlans(inner, () => plan.planRollback!(inner, changeName), { holder, inherited });

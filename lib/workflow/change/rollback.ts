@@ -6,8 +6,9 @@ import { KIND } from "../../model/kinds.ts";
 import { type Change, destroys } from "../../model/plan.ts";
 import { DEFAULT_SETTINGS, type Settings, withOverrides } from "../../model/settings.ts";
 import { mayReplace } from "../../prepare/strategies.ts";
+import { describeApp } from "../../model/events.ts";
 import type { Cluster } from "../../kube/cluster.ts";
-import { describeApp, requireRecord } from "../../app/app.ts";
+import { requireRecord } from "../../app/app.ts";
 import type { ChangeRecord } from "../../app/history.ts";
 import type { AppRecord } from "../../app/record.ts";
 import { listPast, loadRevision, restorable, type StoredRevision } from "../../app/revisions.ts";
@@ -59,7 +60,7 @@ export async function planRollback(
   if (automatic && isOvertaken(record, { ...automatic, ...past })) throw overtaken(record);
   const stored = chooseRevision(record, { to, ...past });
   const revision = await loadRevision(cluster, stored, { signal });
-  run.emit({ type: "message", text: `Rolling back app ${describeApp(record.app)} to change '${stored.change}'` });
+  run.emit({ type: "message", message: { kind: "rolling-back", app: record.app, change: stored.change } });
   const input = inputOf(revision, { run, env });
   const settings = { ...given, labelling: revision.labelling };
 

@@ -8,8 +8,8 @@ import type { Change, Phase, Plan } from "../../model/plan.ts";
 import { definedKind } from "../../review/refusals.ts";
 import { DEFAULT_SETTINGS, type Overrides, withOverrides } from "../../model/settings.ts";
 import { mayReplace } from "../../prepare/strategies.ts";
+import { describeApp } from "../../model/events.ts";
 import type { Cluster } from "../../kube/cluster.ts";
-import { describeApp } from "../../app/app.ts";
 import { StalePlanError } from "../../app/errors.ts";
 import { currentFootprint } from "../../app/footprint.ts";
 import { stampOf } from "../../app/record.ts";
@@ -73,7 +73,7 @@ export async function planFromFile(run: Run, { env, onRecord, ...options }: Appl
   if (saved.cluster) await checkCluster(cluster, saved.cluster, run);
   const { app, tried } = await openPlanned(cluster, saved, run);
   if (tried && app.record!.spec.lastChange.successful) {
-    emit({ type: "message", text: `This plan has already been applied to app ${describeApp(app.ref)}` });
+    emit({ type: "message", message: { kind: "already-applied", app: app.ref } });
     return [];
   }
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { eventStream, reporting } from "../../../lib/library/events.ts";
 
-const message = (text) => ({ type: "message", text });
+const message = (text) => ({ type: "warning", text });
 
 Deno.test("eventStream() gives every event before the run's error", async () => {
   const seen = [];
