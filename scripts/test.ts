@@ -8,7 +8,7 @@ import { parseArgs, stripVTControlCharacters } from "node:util";
 import { testedKubernetes } from "./sandbox/kubernetes_version.ts";
 import { attachSandbox, type Sandbox, startSandbox } from "./sandbox/sandbox.ts";
 import { runScript, SandboxError } from "./sandbox/sandbox_error.ts";
-import { type Counts, countsOf, formatCounts } from "./test_counts.ts";
+import { type Counts, countsOf, formatCounts, retriesIn } from "./test_counts.ts";
 
 const ROOT = resolve(import.meta.dirname!, "..");
 
@@ -22,6 +22,8 @@ type Kind = "unit" | "examples" | "cluster" | "exclusive";
 
 /** One `deno test` process. */
 type Run = { title: string; args: string[]; env: Record<string, string> };
+
+type Result = Counts & { retries: string[] };
 
 function kindOf(file: string): Kind | undefined {
   if (file.startsWith("lib/")) {
@@ -39,7 +41,7 @@ function filesUnder(path: string): string[] {
 }
 
 /** Runs `deno test`. With `live` its output shows as it comes, and otherwise in one piece at its end. */
-async function execute({ args, env }: Run, { live }: { live: boolean }): Promise<Counts> {
+async function execute({ args, env }: Run, { live }: { live: boolean }): Promise<Result> {
   const noProxy = ["127.0.0.1", "localhost", Deno.env.get("NO_PROXY") ?? Deno.env.get("no_proxy") ?? []].flat();
   const child = new Deno.Command(Deno.execPath(), {
     args: ["test", "-A", "--no-check", ...args],
@@ -57,7 +59,7 @@ async function execute({ args, env }: Run, { live }: { live: boolean }): Promise
     }
   }));
   if (!live) print(output);
-  return countsOf(output, await child.status);
+  return { ...countsOf(output, await child.status), retries: retriesIn(output) };
 }
 
 function print(text: string): void {
@@ -88,7 +90,7 @@ await runScript(async () => {
   const filter = values.filter === undefined ? [] : [`--filter=${values.filter}`];
   const sharedJobs = jobCount();
   const kubernetes = testedKubernetes();
-  const results: (Counts & { title: string })[] = [];
+  const results: (Result & { title: string })[] = [];
 
   async function runAll(runs: Run[], { jobs }: { jobs: number }): Promise<void> {
     const live = jobs === 1 || runs.length === 1;
@@ -127,6 +129,7 @@ await runScript(async () => {
   const total = { passed: sum("passed"), failed: sum("failed"), skipped: sum("skipped") };
   const foundNone = total.passed + total.failed + total.skipped === 0;
   if (foundNone) console.log("No test matches.");
+  for (const line of results.flatMap(({ retries }) => retries)) console.log(line);
   for (const { title, failed } of results) if (failed > 0) console.log(`Failures in ${title}`);
   console.log(formatCounts(total));
   return total.failed > 0 || foundNone ? 1 : 0;

@@ -1,5 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 
+/** Starts the line that a test prints when it tries again. */
+export const RETRIED = "Retried: ";
+
+/** Those lines of a run's output, which the runner repeats at its end so that no retry goes unseen. */
+export function retriesIn(output: string): string[] {
+  return stripVTControlCharacters(output).split("\n").filter((line) => line.startsWith(RETRIED));
+}
+
 export type Counts = { passed: number; failed: number; skipped: number };
 
 /**

@@ -1,56 +1,79 @@
 // Replays recordings of Carvel kapp. fixtures/transcripts/README.md describes the variables that steer it.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { clusterTest } from "../support/cluster.ts";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { RETRIED } from "../../scripts/test_counts.ts";
+import { sandboxFor } from "../support/cluster.ts";
 import { needsShared, sharedPath } from "../support/shared.ts";
-import { loadTranscripts } from "../transcripts/load.ts";
-import { replay, replayEnvironment } from "../transcripts/replay.ts";
-import { verdictsOn } from "../transcripts/verdict.ts";
-
-const AT_ONCE = 4;
+import { createTestContext } from "../support/test_context.ts";
+import { differencesFile, loadTranscripts } from "../transcripts/load.ts";
+import { ReadAhead } from "../transcripts/read_ahead.ts";
+import { replay, replayCommand, replayEnvironment } from "../transcripts/replay.ts";
+import { mismatchesOf } from "../transcripts/verdict.ts";
 
 /** These give kapp only a second or so. If one loses that race beside the others, it is run again alone. */
 const RACES = /sleep|timeout/;
 
-const compat = !Deno.env.has("TRANSCRIPTS_NATIVE");
+const allNative = Deno.env.has("TRANSCRIPTS_NATIVE");
 const only = new RegExp(Deno.env.get("TRANSCRIPTS_ONLY") ?? "");
 const saveTo = Deno.env.get("TRANSCRIPTS_SAVE");
 
-const mismatches = (verdicts) => verdicts.filter(({ result }) => result === "mismatch");
+const folder = sharedPath("compat", "transcripts");
+const load = (options) => folder ? loadTranscripts(folder, options).filter(({ name }) => only.test(name)) : [];
+const transcripts = allNative ? load({ compat: false }) : [
+  ...load({ compat: true }),
+  ...load({ compat: false }).filter(({ commands }) => commands.some(({ native }) => native)),
+];
 
-async function replayAll(t, transcripts) {
-  const env = replayEnvironment(t, { compat });
-  const verdicts = new Map();
-  const check = async (transcript) =>
-    verdicts.set(transcript, verdictsOn(transcript, await replay(transcript, { t, env })));
-  const queue = transcripts.values();
-  await Promise.all(Array.from({ length: AT_ONCE }, async () => {
-    for (const transcript of queue) await check(transcript);
-  }));
-  for (const transcript of transcripts) {
-    const races = transcript.commands.some(({ text }) => RACES.test(text));
-    if (races && mismatches(verdicts.get(transcript)).length > 0) await check(transcript);
-  }
-  return transcripts.map((transcript) => ({ name: transcript.name, verdicts: verdicts.get(transcript) }));
+const cleanUps = new AsyncDisposableStack();
+
+/** Replays outlast the test that starts them, so they share one context. */
+let stage;
+async function openStage() {
+  const t = await createTestContext(await sandboxFor({ exclusive: true }), { cleanUps, proxies: [] });
+  return { t, kapp: await replayCommand(t) };
 }
 
-clusterTest("every recorded command does what Carvel kapp did, or differs as written down", async (t) => {
-  const transcripts = loadTranscripts(sharedPath("compat", "transcripts")).filter(({ name }) => only.test(name));
-  assert.ok(transcripts.length > 0);
-  const results = await replayAll(t, transcripts);
+/** Both modes of a recording use the same namespace, so the second waits for the first. */
+const latest = new Map();
 
-  const all = results.flatMap(({ verdicts }) => verdicts);
-  const count = (wanted) => all.filter(({ result }) => result === wanted).length;
-  console.log(
-    `${transcripts.length} transcripts, ${all.length} commands, ${compat ? "with" : "without"} --compat: ` +
-      `${count("same")} match, ${count("different")} differ as written down, ${count("mismatch")} differ otherwise.`,
-  );
-  for (const { name, verdicts } of saveTo ? results : []) {
-    const entries = mismatches(verdicts).map(({ entry }) => entry);
-    if (entries.length > 0) writeFileSync(join(saveTo, `${name}.txt`), entries.join("\n"));
-  }
-  const report = mismatches(all).map(({ report }) => report).join("\n");
-  if (compat) assert.ok(report === "", `\n${report}`);
-  else console.log(report);
-}, { exclusive: true, ...needsShared("compat", "transcripts") });
+function check(transcript) {
+  const checked = Promise.allSettled([latest.get(transcript.name)]).then(async () => {
+    const { t, kapp } = await (stage ??= openStage());
+    const env = replayEnvironment(t, { compat: transcript.compat, kapp });
+    return mismatchesOf(transcript, await replay(transcript, { t, env }));
+  });
+  latest.set(transcript.name, checked);
+  return checked;
+}
+
+const queue = new ReadAhead(transcripts, { atOnce: 4, run: check });
+
+Deno.test.afterAll(async () => {
+  await queue.drain();
+  await cleanUps.disposeAsync();
+});
+
+const reportOn = (mismatches) => mismatches.map(({ report }) => report).join("\n");
+
+Deno.test("there are recordings to replay", needsShared("compat", "transcripts"), () => {
+  assert.ok(transcripts.length > 0);
+});
+
+for (const transcript of transcripts) {
+  const name = `${transcript.name} replays ${transcript.compat ? "under" : "without"} --compat`;
+  Deno.test({ name, sanitizeOps: false, sanitizeResources: false }, async () => {
+    let mismatches = await queue.resultOf(transcript);
+    if (mismatches.length > 0 && transcript.commands.some(({ text }) => RACES.test(text))) {
+      console.log(`${RETRIED}${name}\n${reportOn(mismatches)}`);
+      await queue.drain();
+      mismatches = await check(transcript);
+    }
+    if (saveTo && mismatches.length > 0) {
+      const path = join(saveTo, differencesFile(transcript));
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, mismatches.map(({ entry }) => entry).join("\n"));
+    }
+    assert.ok(mismatches.length === 0, `\n${reportOn(mismatches)}`);
+  });
+}

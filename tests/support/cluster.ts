@@ -22,7 +22,7 @@ Deno.test.afterAll(() => privateSandbox?.then((sandbox) => sandbox.stop(), () =>
  * KAPP_TEST_SANDBOX names a sandbox that others may be using. KAPP_TEST_EXCLUSIVE is the test runner's promise that
  * they are not.
  */
-function sandboxFor({ exclusive }: ClusterTestOptions): Sandbox | Promise<Sandbox> {
+export function sandboxFor({ exclusive }: ClusterTestOptions): Sandbox | Promise<Sandbox> {
   const dir = Deno.env.get("KAPP_TEST_SANDBOX");
   if (dir && (!exclusive || Deno.env.has("KAPP_TEST_EXCLUSIVE"))) return attachSandbox(dir);
   return privateSandbox ??= startSandbox({ kubernetes: testedKubernetes() });

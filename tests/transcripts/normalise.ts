@@ -16,13 +16,17 @@ const VALUES: [pattern: RegExp, replacement: string][] = [
   [/(?<=kapp\.k14s\.io\/app(?:=|: \\?")|"labelValue":")\d+/g, "APP"],
   [/(?<=uid: )[\da-f-]{36}/g, "UID"],
   [/(?<=resourceVersion: \\?")\d+/g, "VERSION"],
-  [/(?<=age": ")\d+s/g, "AGE"],
-  [/(?<= {2})(?:\ds |\d\ds)(?= {2})|(?<= {2})\d+s(?= {2}$)/gm, "AGE"],
-  [/(?<=\t)\d+s *(?=\t)/g, "AGE"],
   // In a piped table, an empty age is padded to the width of the others.
   [/(?<=\t)- +(?=\tcreate)/g, "-"],
   [NAME_SUFFIX, "-SUFFIX"],
 ];
+
+/** An age in one of those units, in JSON, in a decorated table or in a piped one. */
+function agesIn(units: string): RegExp {
+  const age = `\\d+[${units}]`;
+  const decorated = `(?<= {2})(?:\\d[${units}] |\\d\\d[${units}])(?= {2})|(?<= {2})${age}(?= {2}$)`;
+  return new RegExp(`(?<=age": ")${age}|${decorated}|(?<=\\t)${age} *(?=\\t)`, "gm");
+}
 
 const TABLE_LINE = /^.*(?: {2}|\t)$/gm;
 
@@ -68,7 +72,8 @@ function sortRuns(text: string, item: RegExp, key = (match: string) => match): s
   );
 }
 
-function normaliseText(text: string): string {
+function normaliseText(text: string, ages: RegExp): string {
+  text = text.replace(ages, "AGE");
   for (const [pattern, replacement] of VALUES) text = text.replace(pattern, replacement);
   text = withoutHashes(text).replace(/(?:^(?:TIME: |logs \| ).*\n)+/gm, settledProgress);
   text = sortRuns(text, /^---\n# delete: .*\n\n/gm);
@@ -79,8 +84,12 @@ function normaliseText(text: string): string {
   return text.replace(/^(# starting tailing .*\n.*\n# container stopped .*\n)\1+/m, "$1");
 }
 
-/** An outcome as text, without what varies from run to run. */
-export function normalise(outcome: Outcome): string {
-  const streams = STREAMS.map((name) => [name, normaliseText(outcome[name] ?? "")]);
+/**
+ * An outcome as text, without what varies from run to run. On a busy machine, what a replay made `onCluster` can be
+ * minutes old. Elsewhere an age in minutes is given by the command, and counts.
+ */
+export function normalise(outcome: Outcome, { onCluster }: { onCluster: boolean }): string {
+  const ages = agesIn(onCluster ? "sm" : "s");
+  const streams = STREAMS.map((name) => [name, normaliseText(outcome[name] ?? "", ages)]);
   return formatOutcome({ ...Object.fromEntries(streams), code: outcome.code });
 }

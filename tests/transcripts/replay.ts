@@ -1,5 +1,6 @@
 import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { bundleChunks, hideLazyChunks } from "../../scripts/build/bundle.ts";
 import type { TestContext } from "../support/cluster.ts";
 import { kappCommand, runProcess } from "../support/process.ts";
 import { until } from "../support/until.ts";
@@ -19,13 +20,26 @@ function quoted(word: string): string {
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
 
+/** The kapp to replay with. It starts hundreds of times, and does so a third faster as the bundle that is released. */
+export async function replayCommand(t: TestContext): Promise<string[]> {
+  if (Deno.env.get("KAPP_TEST_COMMAND")) return kappCommand();
+  const dir = join(t.dir, "bundle");
+  await bundleChunks(dir);
+  hideLazyChunks(dir);
+  return [Deno.execPath(), "run", "-A", "--quiet", "--no-config", join(dir, "launched.js")];
+}
+
 /** The environment of every command, with `kapp` on its PATH. */
-export function replayEnvironment(t: TestContext, { compat }: { compat: boolean }): Record<string, string | undefined> {
-  const shim = join(t.dir, "kapp");
-  writeFileSync(shim, `#!/bin/sh\nexec ${kappCommand().map(quoted).join(" ")} "$@"\n`, { mode: 0o755 });
+export function replayEnvironment(
+  t: TestContext,
+  { compat, kapp }: { compat: boolean; kapp: string[] },
+): Record<string, string | undefined> {
+  // A folder for each replay, since a script that is being written cannot be run.
+  const bin = mkdtempSync(join(t.dir, "bin-"));
+  writeFileSync(join(bin, "kapp"), `#!/bin/sh\nexec ${kapp.map(quoted).join(" ")} "$@"\n`, { mode: 0o755 });
   return {
     ...t.env,
-    PATH: [t.dir, t.env.PATH].join(delimiter),
+    PATH: [bin, t.env.PATH].join(delimiter),
     SHELL: "/bin/sh",
     TERM: "xterm",
     TZ: "UTC",

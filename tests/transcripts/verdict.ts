@@ -3,26 +3,32 @@ import { formatOutcome, type Outcome } from "./format.ts";
 import type { Command, Transcript } from "./load.ts";
 import { normalise } from "./normalise.ts";
 
-/** `report` explains a mismatch, and `entry` is what a file of differences would hold for it, but for the reason. */
-export type Verdict = { result: "same" | "different" } | { result: "mismatch"; report: string; entry: string };
+/** `report` explains it, and `entry` is what a file of differences would hold for it, but for the reason. */
+export type Mismatch = { report: string; entry: string };
 
 const SIGNS = { same: " ", removed: "-", added: "+" };
 
-function judge(name: string, { command, outcome }: { command: Command; outcome: Outcome }): Verdict {
-  const [recorded, expected, actual] = [command.recorded, command.different ?? command.recorded, outcome].map(
-    normalise,
-  );
-  const needless = command.different && expected === recorded;
-  if (actual === expected && !needless) return { result: command.different ? "different" : "same" };
-  const diff = diffLines(expected.split("\n"), actual.split("\n")).map(({ kind, text }) => `${SIGNS[kind]} ${text}`);
-  const problem = needless ? "Its listed difference is none." : diff.join("\n");
-  return {
-    result: "mismatch",
-    report: `${name}, command ${command.number}: ${command.text}\n${problem}`,
-    entry: `# Command ${command.number}.\n$ ${command.text}\n${formatOutcome(outcome)}`,
-  };
+function problemWith(
+  { recorded, different, native }: Command,
+  outcome: Outcome,
+  onCluster: boolean,
+): string | undefined {
+  const textOf = (given: Outcome) => normalise(given, { onCluster });
+  const layers = [recorded, different, native].filter((layer) => layer !== undefined).map(textOf);
+  if (layers.some((layer, i) => layer === layers[i - 1])) return "Its listed difference is none.";
+  const [expected, actual] = [layers.at(-1)!, textOf(outcome)];
+  if (actual === expected) return undefined;
+  return diffLines(expected.split("\n"), actual.split("\n")).map(({ kind, text }) => `${SIGNS[kind]} ${text}`)
+    .join("\n");
 }
 
-export function verdictsOn({ name, commands }: Transcript, outcomes: Outcome[]): Verdict[] {
-  return commands.map((command, i) => judge(name, { command, outcome: outcomes[i] }));
+/** The commands that did neither what was recorded nor what is written down instead. */
+export function mismatchesOf({ name, namespace, commands }: Transcript, outcomes: Outcome[]): Mismatch[] {
+  return commands.flatMap((command, i) => {
+    const problem = problemWith(command, outcomes[i], namespace !== undefined);
+    return problem === undefined ? [] : {
+      report: `${name}, command ${command.number}: ${command.text}\n${problem}`,
+      entry: `# Command ${command.number}.\n$ ${command.text}\n${formatOutcome(outcomes[i])}`,
+    };
+  });
 }

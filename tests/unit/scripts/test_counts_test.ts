@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { countsOf, formatCounts } from "../../../scripts/test_counts.ts";
+import { countsOf, formatCounts, RETRIED, retriesIn } from "../../../scripts/test_counts.ts";
 
 const cases = [
   ["reads a coloured summary", "\x1b[32mok\x1b[0m | 3 passed | 0 failed (1s)", true, "3 passed, 0 failed"],
@@ -17,3 +17,7 @@ const cases = [
 for (const [name, output, success, expected] of cases) {
   Deno.test(`countsOf() ${name}`, () => assert.equal(formatCounts(countsOf(output, { success })), expected));
 }
+
+Deno.test("retriesIn() finds the lines that report a retry", () => {
+  assert.deepEqual(retriesIn(`a ...\n\x1b[0m${RETRIED}a\n- details\na ... ok`), ["Retried: a"]);
+});
