@@ -1,5 +1,4 @@
-import { Buffer } from "node:buffer";
-import { type Stats, statSync, writeFileSync } from "node:fs";
+import { lstatSync, type Stats, statSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode, systemReason } from "../sources/system_error.ts";
 import { InputError } from "../base/errors.ts";
@@ -48,11 +47,11 @@ const SAME_OWNER = { uid: -1, gid: -1 };
 
 /** Replaces a file in one step with one that only its owner can read, so a reader never finds half of it. */
 export async function writePrivateFile(path: string, bytes: Uint8Array): Promise<void> {
-  // @ts-types="npm:@types/write-file-atomic@4.0.3"
-  const { default: writeFileAtomic } = await import("npm:write-file-atomic@7.0.1");
+  const { replaceFile } = await import("../base/replace_file.ts");
   fileOperation(`Writing '${path}'`, () => {
     if (statIfPresent(path)?.isFile() === false) throw new Error("not a regular file");
-    // While its asynchronous form writes, the library answers a signal by ending the process.
-    writeFileAtomic.sync(path, Buffer.from(bytes), { mode: 0o600, chown: SAME_OWNER });
+    // A cloned repository could hold a link of this name, which must not lead the write elsewhere.
+    if (lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) unlinkSync(path);
+    replaceFile(path, bytes, { mode: 0o600, chown: SAME_OWNER });
   });
 }

@@ -1,5 +1,6 @@
 import type { Context } from "npm:hono@5.0.3";
 import { stream } from "npm:hono@5.0.3/streaming";
+import { pause } from "../base/concurrency.ts";
 import { problemOf } from "./problem.ts";
 import type { StreamLine } from "./wire.ts";
 
@@ -32,7 +33,7 @@ export function batcher<T>(send: Send<T[]>, limit: number): { push(item: T): voi
   let flushing: Promise<void> | undefined;
   async function flush(): Promise<void> {
     while (pending.length > 0) {
-      await new Promise((resolve) => setTimeout(resolve, BATCH_INTERVAL));
+      await pause(BATCH_INTERVAL);
       await send(pending.splice(0).slice(-limit));
     }
     flushing = undefined;

@@ -1,7 +1,6 @@
 // Writes refreshed OIDC tokens back into the kubeconfig file that held the old ones.
 import { readFile } from "node:fs/promises";
-// @ts-types="npm:@types/write-file-atomic@4.0.3"
-import writeFileAtomic from "npm:write-file-atomic@7.0.1";
+import { replaceFile } from "../../base/replace_file.ts";
 import { mapField, mapsField } from "../../resource/fields.ts";
 import { decodeText } from "../../yaml/decode.ts";
 import { equal, type Json, type JsonObject } from "../../base/json.ts";
@@ -19,8 +18,7 @@ type Replacement = { spent: string; tokens: Tokens };
  */
 export async function saveTokens({ file, name }: UserOrigin, replacement: Replacement): Promise<void> {
   const text = withTokens(decodeText(await readFile(file)), name, replacement);
-  // While its asynchronous form writes, the library answers a signal by ending the process.
-  writeFileAtomic.sync(file, text);
+  replaceFile(file, text);
 }
 
 /**

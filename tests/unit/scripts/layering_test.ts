@@ -4,7 +4,7 @@ import layering from "../../../scripts/layering.ts";
 import { ROOT } from "../../support/paths.ts";
 
 const cases = [
-  ["accepts an earlier layer", "plan/a.ts", 'import "../diff/b.ts";', undefined],
+  ["accepts an earlier layer", "model/a.ts", 'import "../diff/b.ts";', undefined],
   ["accepts a subfolder's own layer", "kube/auth/a.ts", 'import "../b.ts";', undefined],
   ["refuses a later layer", "diff/a.ts", 'import type { B } from "../model/b.ts";', /later layer/],
   ["refuses a lazy import", "kube/a.ts", 'await import("../cli/b.ts");', /later layer/],
