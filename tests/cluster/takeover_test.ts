@@ -146,7 +146,8 @@ if (!isAtLeast(testedKubernetes(), RECORDED_ON)) {
       await restore(opened);
       assert.deepEqual((await app.plan(manifests)).changes, changes);
       await app.deploy(manifests);
-      await app.unchanged(manifests, "--compat");
+      // A new hash gives a Deployment a new generation, so for a moment it may still be listed as a wait.
+      assert.deepEqual((await app.plan(manifests, "--compat")).changes, []);
     }));
   }, needsShared("compat", "takeover"));
 }
