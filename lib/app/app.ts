@@ -1,3 +1,4 @@
+// Finds an app by its name or label selector.
 import { inContext, InputError } from "../base/errors.ts";
 import { LABEL } from "../resource/names.ts";
 import { formatSelector, parseSelector, singleEquality } from "../resource/selector.ts";
@@ -32,7 +33,7 @@ export function selectorApp(ref: AppRef): App | undefined {
   }
 }
 
-/** The record under the fully qualified name, else under the plain one. */
+/** Reads the app's record: the ConfigMap `NAME.apps.k14s.io`, or else the ConfigMap `NAME`. */
 export async function findRecord(cluster: Cluster, ref: AppRef, options: CallOptions): Promise<AppRecord | undefined> {
   const name = plainName(ref.name);
   const [qualified, plain] = await Promise.allSettled(
@@ -40,7 +41,7 @@ export async function findRecord(cluster: Cluster, ref: AppRef, options: CallOpt
   );
   if (qualified.status === "fulfilled" && qualified.value) return readRecord(qualified.value);
   if (plain.status === "rejected") throw inContext("Getting app", plain.reason);
-  // A Role may name just the plain record, and then the other name is forbidden.
+  // A Role's `resourceNames` may allow only the plain name, and then a 403 for the qualified name is expected.
   if (qualified.status === "rejected" && !(plain.value && isApiError(qualified.reason, 403))) {
     throw inContext("Getting app", qualified.reason);
   }

@@ -1,3 +1,4 @@
+// Handles APIs that discovery reports as unavailable, such as an aggregated API whose server is down.
 import { pause } from "../base/concurrency.ts";
 import { KappError } from "../base/errors.ts";
 import { mapsField } from "../resource/fields.ts";
@@ -25,7 +26,7 @@ export async function unavailableError(cluster: Cluster, apiVersion: string, opt
 
 export type Needs = CallOptions & { apiVersions: ReadonlySet<string>; ignoreFailing: boolean; emit: Emit };
 
-/** Discovery for an app. A broken API costs a warning, unless the app needs it. */
+/** Runs discovery. An unavailable API gives only a warning, unless the app needs it. */
 export async function discoverFor(cluster: Cluster, needs: Needs): Promise<Discovery> {
   const { signal } = needs;
   for (let attempt = 0;; attempt++) {

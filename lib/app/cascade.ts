@@ -35,8 +35,8 @@ export function cascades({ ref }: { ref: ResourceRef }): boolean {
 }
 
 /**
- * Refuses to delete containers that hold another app's objects or record, or anything that this run means to keep.
- * Whatever else they hold is reported in a warning.
+ * Refuses to delete a Namespace or CRD (`containers`) that holds another app's objects or record, or anything that this
+ * run means to keep. Whatever else they hold is reported in a warning.
  */
 export async function checkCascades(
   cluster: Cluster,
@@ -57,7 +57,7 @@ export async function checkCascades(
   const residentsOf = async ({ name }: ResourceRef): Promise<AppRecord[]> =>
     (await allApps()).records.filter((record) => knownNamespaces(record).includes(name));
 
-  /** Whether a failed list may hide something that must not go. Any ConfigMap may be an app's record. */
+  /** Whether a failed list may hide something that must not be deleted. Any ConfigMap may be an app's record. */
   const matters = async ({ type, error }: Failure, container: ResourceRef): Promise<boolean> => {
     const storesNothing = isNoSuchList(error) || error instanceof StatusForListError;
     if (!storesNothing || groupKind(container) === KIND.crd || groupKind(type) === groupKind(CONFIG_MAP)) return true;
@@ -75,7 +75,7 @@ export async function checkCascades(
     );
   };
 
-  /** Whose it is, if it must not go; `null` if it goes as intended; undefined for a bystander. */
+  /** The owner of an object that must not be deleted; `null` if the run means to delete it; undefined for any other. */
   const keeper = async (object: Resource): Promise<string | null | undefined> => {
     const { labels = {}, name = "", uid, namespace = "", ownerReferences } = object.metadata;
     if (going.has(keyOf(object))) return null;
@@ -147,7 +147,7 @@ type Contents = {
   objects: Resource[];
   /** The kinds and APIs that could not be listed. */
   unlisted: string[];
-  /** Those of the kinds for which the cause was not a lack of rights. */
+  /** The lists that failed for a reason other than missing rights. */
   failures: Failure[];
   /** The API versions that discovery shows to be down, and that may have objects in the container. */
   broken: readonly string[];

@@ -1,4 +1,4 @@
-// What to make of a list that failed, when it is one of many that a search sends.
+// Interprets the failure of one of the many list requests that a search for an app's objects sends.
 import { pause } from "../base/concurrency.ts";
 import { messageOf } from "../base/errors.ts";
 import { groupKind } from "../resource/resource.ts";
@@ -11,7 +11,9 @@ import { OddAnswerError } from "../kube/transport/status.ts";
 /** The pauses before each look at discovery, which lags a moment behind the removal of a kind. */
 const REMOVAL_PATIENCE = [0, 250, 750];
 
-/** Second looks at discovery share their requests, and leave alone the discovery that the run works with. */
+/**
+ * A separate discovery cache for `wasRemoved`, so that its calls share requests and leave the run's own cache alone.
+ */
 const secondViews = new WeakMap<Cluster, Cluster>();
 
 /**
@@ -29,8 +31,8 @@ export function isNoSuchList(error: unknown): boolean {
 }
 
 /**
- * Whether the kind is a request that stores nothing, so that its answer is not worth a word. OpenShift answers a list
- * of `projectrequests` with a Status.
+ * Whether the kind is only a request and stores no objects, so that an odd answer needs no warning. OpenShift answers a
+ * list of `projectrequests` with a Status.
  */
 export function storesNothing(error: unknown, type: ResourceType): boolean {
   return error instanceof OddAnswerError && !type.verbs.includes("delete");

@@ -1,3 +1,4 @@
+// The footprint is an annotation on an app's record, for facts that Carvel kapp's format lacks, such as all namespaces.
 import { sortedUnique } from "../base/collections.ts";
 import { OURS } from "../resource/names.ts";
 import { annotation } from "../resource/resource.ts";

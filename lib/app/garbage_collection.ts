@@ -9,8 +9,8 @@ const LONGEST_CHAIN = 8;
 export type Deletion = CallOptions & { deleted: readonly Resource[]; known: readonly Resource[] };
 
 /**
- * Makes the test of whether the cluster will remove an object by itself once `deleted` are gone: because all its
- * owners go, or its namespace. An object that merely carries a copy of the app's label stays.
+ * Returns a function that says whether the cluster will remove an object by itself once `deleted` are gone, because all
+ * its owners or its namespace are deleted. An object that merely carries a copy of the app's label stays.
  */
 export function removedWith(
   cluster: Cluster,

@@ -12,7 +12,7 @@ import { isAlreadyExists, isInDoubt, persistently } from "./retry.ts";
 
 const RENEW_WHEN_IDLE = 5000;
 const RENEW_WHEN_WRITING = 1000;
-/** No write starts on the strength of a renewal older than this. */
+/** If the lock was last renewed longer ago than this, it is renewed before the next write. */
 const TRUSTED_FOR = 4000;
 const LONGEST_WRITE = 10_000;
 const DELETED = "its record was deleted";
@@ -21,14 +21,14 @@ const DELETED = "its record was deleted";
 export type RecordEdit = (record: AppRecord) => AppRecord;
 
 export type HoldOptions = LockWait & {
-  /** Who is running. Without it no lock is taken or respected. */
+  /** The name of the lock's holder. If it is absent, no lock is taken or waited for. */
   holder?: string;
   takeLock: boolean;
-  /** Written together with the lock. */
+  /** An edit to the record, made in the same write that takes the lock. */
   edit: RecordEdit;
 };
 
-/** An app's record while one run changes the app: the only writer of it, and the keeper of its lock. */
+/** An app's record while one run changes the app. All writes to the record go through this, and it renews the lock. */
 export class HeldRecord {
   readonly #cluster: Cluster;
   readonly #lost = new AbortController();
@@ -145,7 +145,7 @@ export class HeldRecord {
       persistently(async (repeated) => {
         this.lost.throwIfAborted();
         const loss = repeated ? await this.#refresh() : undefined;
-        // A release whose answer was lost explains why the lock is no longer ours.
+        // If an earlier try at releasing got no answer, it may have succeeded, which explains why the lock is gone.
         if (loss && releases && doubted) return;
         if (loss) throw this.#lose(loss);
         const sentAt = performance.now();

@@ -22,7 +22,7 @@ import {
 import type { Reach } from "./namespace_access.ts";
 import { onlySlowListsLeft } from "./slow_lists.ts";
 
-/** Lists that were asked for ahead of need, by all that identifies them. */
+/** List requests that were started early, keyed by their parameters. */
 export type ListMemo = Map<string, Promise<Listing | undefined>>;
 
 /** A kind that was listed, with the namespaces if it could not be listed across the cluster. */
@@ -40,7 +40,9 @@ type Scope = ListerOptions & {
   app: App;
   /** Whether the app uses a kind. Undefined where nothing records that. */
   uses: (type: ResourceType) => boolean | undefined;
-  /** Where to look if a kind cannot be listed across the cluster, and of those, where the app is known to be. */
+  /**
+   * The namespaces to try if a kind cannot be listed cluster-wide. `occupied` are those that the app is known to use.
+   */
   known: string[];
   occupied: string[];
   reach: Reach;
@@ -53,7 +55,7 @@ export class Lister {
   readonly searched: Searched[] = [];
   readonly failed = new Set<string>();
   readonly #done = new Set<string>();
-  /** Ends the lists of dispensable kinds. */
+  /** Aborts the lists of custom kinds that the app does not use. */
   #impatience = new AbortController();
 
   constructor(readonly cluster: Cluster, readonly scope: Scope) {}
@@ -137,7 +139,7 @@ export class Lister {
     return listings.flatMap((listing) => listing.items);
   }
 
-  /** Throws if the app cannot do without the kind. Otherwise it has no objects, or is noted as `failed`. */
+  /** Handles a failed list. Throws if the app needs the kind; otherwise it counts as empty, or is noted in `failed`. */
   async #excuse(type: ResourceType, error: unknown): Promise<Resource[]> {
     const { search, emit, signal, uses } = this.scope;
     signal?.throwIfAborted();
@@ -151,7 +153,7 @@ export class Lister {
     }
     if (!used && storesNothing(error, type)) return [];
     const unavailable = isApiError(error, 503);
-    // An app with no list of its kinds is taken to use all of Kubernetes' own.
+    // If the record does not list the app's kinds, the app is assumed to use every built-in kind.
     if ((used ?? isBuiltIn(type)) && !(search?.ignoreFailingApiServices && unavailable)) {
       if (unavailable && !isBuiltIn(type)) throw await unavailableError(this.cluster, type.apiVersion, { signal });
       throw inContext(describeListing(type), error);

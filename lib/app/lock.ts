@@ -1,4 +1,5 @@
-// One run at a time per app, by an expiring annotation on its record. A minimal Role cannot make Leases.
+// Allows one run at a time per app. The lock is an expiring annotation on the app's record rather than a Lease, which
+// an account with a minimal Role could not create.
 import { pause } from "../base/concurrency.ts";
 import { formatDuration } from "../base/duration.ts";
 import { OURS } from "../resource/names.ts";

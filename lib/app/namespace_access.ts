@@ -10,8 +10,8 @@ import { NAMESPACE } from "../kube/known_types.ts";
 const probes = new WeakMap<Cluster, Promise<boolean>>();
 
 /**
- * Whether the account is probably confined to some namespaces. Asked beside a command's first requests, it saves such
- * an account the round trip of being refused each cluster-wide list.
+ * Whether the account is probably limited to some namespaces. This is asked alongside a command's first requests, so
+ * that such an account does not waste a round trip on cluster-wide lists that would be refused.
  */
 export function isConfined(cluster: Cluster): Promise<boolean> {
   if (!probes.has(cluster)) {

@@ -154,7 +154,7 @@ export function usedVersions({ usedGVs = [] }: RecordSpec): string[] {
   return usedGVs.map(({ Group, Version }) => Group ? `${Group}/${Version}` : Version);
 }
 
-/** The record's two lists of what is in use, for some kinds and for whatever of its present lists is to be kept. */
+/** The record's `usedGVs` and `usedGKs` for `kinds`, merged with the entries in `kept`. */
 export function inUse(kinds: readonly Kind[], kept: Partial<RecordSpec> = {}): Pick<RecordSpec, "usedGVs" | "usedGKs"> {
   const sorted = <T extends object>(items: T[]): T[] | undefined => {
     const text = (item: T): string => Object.values(item).join("");

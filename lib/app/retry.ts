@@ -4,7 +4,7 @@ import { isApiError, LostAnswerError } from "../kube/errors.ts";
 const MOST_CONFLICTS = 100;
 const MOST_DOUBTS = 12;
 
-/** Whether a write may have failed through no fault of its own. It may also have happened. */
+/** Whether a write got no answer or a 5xx, so that it may or may not have happened. */
 export function isInDoubt(error: unknown): boolean {
   return error instanceof LostAnswerError || (isApiError(error) && error.code >= 500);
 }
@@ -17,7 +17,9 @@ export function isAlreadyExists(error: unknown): boolean {
   return isApiError(error, 409) && error.reason === "AlreadyExists";
 }
 
-/** Repeats a write of the app's own state after a conflict or a doubtful end. It must be safe to repeat. */
+/**
+ * Retries a write of the app's own state after a conflict, a lost answer or a 5xx. The write must be safe to repeat.
+ */
 export async function persistently<T>(write: (repeated: boolean) => Promise<T>, signal?: AbortSignal): Promise<T> {
   for (let conflicts = 0, doubts = 0;;) {
     try {

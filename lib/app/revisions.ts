@@ -26,7 +26,9 @@ export type StoredRevision = {
   change: string;
   /** All the change's Secrets, without their data. Leftovers of other generations are among them. */
   parts: Resource[];
-  /** False if storing it was cut short. A whole revision may still prove to be damaged when it is loaded. */
+  /**
+   * False if only some of its Secrets were written. A whole revision may still prove to be damaged when it is loaded.
+   */
   whole: boolean;
 };
 
@@ -43,7 +45,10 @@ function readableNotes(secrets: readonly Resource[]): (PartNote & { secret: Reso
   });
 }
 
-/** The Secrets of the highest whole generation, in order; or the error of a note that keeps them from being known. */
+/**
+ * The Secrets of the highest complete generation, in order, or an error if an unreadable annotation hides which they
+ * are.
+ */
 function partsToRead(secrets: readonly Resource[]): Resource[] | FormatError | undefined {
   const errors = secrets.map(noteOn).filter((note) => note instanceof FormatError);
   // What a newer kapp wrote may have replaced all that this one can read.
@@ -111,7 +116,7 @@ export async function replaceRevision(
   next: Revision,
   { record, change, stored }: Destination & { stored: StoredRevision },
 ): Promise<StoredRevision> {
-  // A Secret whose note is damaged still takes up its name.
+  // A Secret whose annotation is unreadable has no known generation, but its name is still taken.
   const isTaken = (generation: number): boolean =>
     stored.parts.some(({ metadata }) => metadata.name!.startsWith(namePrefix(change, generation)));
   let generation = Math.max(0, ...readableNotes(stored.parts).map((note) => note.generation)) + 1;

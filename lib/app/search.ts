@@ -89,7 +89,7 @@ async function prepareSearch(cluster: Cluster, app: App, options: SearchOptions)
   return { discovery, lister, types: [...wantedTypes, ...otherTypes], recorded };
 }
 
-/** Sends a search's lists without waiting for them. A search that is given the result uses those that it needs. */
+/** Starts a search's list requests without waiting. Pass the result to `findObjects` as `memo` to reuse them. */
 export async function listAhead(cluster: Cluster, app: App, options: SearchOptions): Promise<ListMemo> {
   const memo: ListMemo = new Map();
   const { lister, types } = await prepareSearch(cluster, app, { ...options, memo });

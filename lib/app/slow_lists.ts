@@ -12,8 +12,8 @@ const PROMPT_ANSWER = 1000;
 export type Pending = { all: number; needed: number };
 
 /**
- * Resolves once only dispensable lists are left, and none has ended for some seconds in which the server promptly
- * answered another list. An outage or general throttling holds up that list too, so it is still ridden out.
+ * Resolves once only lists of unused kinds are left, and none has ended for some seconds although the server answered a
+ * test list promptly. An outage or general throttling delays the test list too, so then the wait goes on.
  */
 export async function onlySlowListsLeft(cluster: Cluster, pending: Pending, signal: AbortSignal): Promise<void> {
   for (let good = 0; good < GOOD_CHECKS;) {

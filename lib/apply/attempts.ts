@@ -14,7 +14,10 @@ export class TryAgain extends Error {
   constructor(
     message: string,
     readonly options: {
-      /** For how long, where that is less than the apply timeout. Then `message` becomes the error as it is. */
+      /**
+       * How long to retry, if for less than the apply timeout. After that, `message` is reported unchanged as the
+       * error.
+       */
       patience?: number;
       /** Repeated at once and not reported, as after a conflict. */
       quiet?: boolean;
@@ -29,7 +32,7 @@ export class TryAgain extends Error {
 export type Written = Resource | undefined;
 
 export type WriteScope = ApplyScope & {
-  /** Aborts requests. It follows `signal` only after a grace, so that answers to writes are not thrown away. */
+  /** Aborts requests, but only a grace period after `signal`, so that the answers to writes in flight still arrive. */
   requestSignal: AbortSignal;
   onWarning: (text: string) => void;
 };

@@ -1,4 +1,4 @@
-// One object that is being waited for: what is known of it, and what that means.
+// The state of the wait for one object.
 import { isKind } from "../resource/api_types.ts";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, groupKind, keyOf, type Resource, withMetadata } from "../resource/resource.ts";
@@ -24,7 +24,7 @@ export class Awaited {
   /** Absent for an object that has to be polled. */
   set?: LiveSet;
   gone = false;
-  /** Whether only a read can tell what has become of the object. */
+  /** Whether the watch cannot tell what has become of the object, so that it must be fetched by name. */
   needsRead = false;
   /** Whether there may be something new to report. */
   dirty = true;
@@ -36,7 +36,7 @@ export class Awaited {
   reportedAt?: number;
   reported?: { account: string; at: number };
   stuck?: Stuck;
-  /** The last disappearance or list that a read has been asked for. */
+  /** The last watch removal or relist that set `needsRead`, so that each causes only one read. */
   #questioned?: unknown;
 
   constructor(
@@ -62,7 +62,7 @@ export class Awaited {
       (!latest && listedAt !== undefined && !isOlder(listedAt, resourceVersion) ? listedAt : undefined);
     if (missing === undefined || missing === this.#questioned) return;
     this.#questioned = missing;
-    // Losing the app's label looks the same to the watch, which for a deletion is just as final.
+    // To the watch, losing the app's label looks like being deleted. Either one ends a wait for deletion.
     if (this.change.wait === "delete") this.gone = true;
     else this.needsRead = true;
   }
@@ -101,7 +101,7 @@ export class Awaited {
     }
     const context = { ...options, awaitCustom: this.details.awaitCustom };
     if (!gone) return judge.verdict(object, context);
-    // What runs to completion is judged by how it finished. Having vanished is no proof of success.
+    // A deleted Job or Pod is judged by how it finished. Its being gone does not prove that it succeeded.
     const reason = `Resource ${describe(object)} was deleted before it was ready`;
     const deleted: Readiness = { state: "error", reason };
     const stillRunning = isKind(object, KIND.pod) && object.status?.phase === "Running";

@@ -205,7 +205,7 @@ class Execution {
     this.#fail(timeoutError(pending, { ...this.#scope, podSelector }), true);
   }
 
-  /** Once the run is stopping, what else fails is an echo of the first failure. */
+  /** Records a failure. Once the run is stopping, further failures are only effects of the first, and are dropped. */
   #fail(error: Error | Promise<Error>, stop: boolean): void {
     if (this.#stop.signal.aborted) return;
     this.#failures.push(Promise.resolve(error));

@@ -19,7 +19,7 @@ export function eventSubject({ involvedObject }: Event): string {
   return `${involvedObject?.namespace ?? ""}/${involvedObject?.name}`;
 }
 
-/** The ReplicaSets and claims behind an object, which are known by name without being listed. */
+/** The ReplicaSets and PersistentVolumeClaims of an object. Their names come from it and its pods, with no request. */
 export function relatedTo(resource: Resource, pods: readonly Pod[]): ResourceRef[] {
   const namespace = resource.metadata.namespace ?? "";
   const progress = conditionOf(resource, "Progressing");
@@ -66,7 +66,7 @@ export class LogTails {
           this.cluster.logs({ namespace, name }, { ...this.options, container, previous, tailLines: LOG_LINES }),
         )
           .catch(() => []);
-      // A container that has been started again has its last words in the previous log.
+      // If the container has restarted, the output of its crash is in the previous instance's log.
       const restarted = cause.reason === "Restarted";
       const logs = await cached(
         this.#tails,

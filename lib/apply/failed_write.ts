@@ -1,4 +1,4 @@
-// Whether a write that the server did not take is worth repeating.
+// Decides whether a failed write is worth retrying.
 import { groupKind } from "../resource/resource.ts";
 import { isCustomResource } from "../rules/matchers.ts";
 import { KIND } from "../model/kinds.ts";
@@ -14,16 +14,19 @@ import { ApplyError, describeFailure } from "./errors.ts";
 import type { ApplyScope } from "./scope.ts";
 
 const WEBHOOK_DOWN = /failed calling (admission )?webhook|conversion webhook for .+ failed/;
-/** Controllers fill in a new quota's status and a new namespace's ServiceAccount, and a new kind takes a moment to be served. */
+/**
+ * Errors that pass by themselves: a new quota has no status yet, a new namespace has no default ServiceAccount yet, or
+ * a new kind is not served yet.
+ */
 const LAGGING = /status unknown for quota|serviceaccount "default" not found|could not find the requested resource/;
 /** Long enough for an API server to restart, and short enough that a lasting 5xx is not waited on for the whole timeout. */
 const SERVER_PATIENCE = 2 * 60_000;
-/** How long a refusal that may rest on an earlier change is retried: caches in the API server lag by a few seconds. */
+/** How long to retry a refusal that an earlier change may fix, since the API server's caches lag by a few seconds. */
 const SETTLING_TIME = 15_000;
 
 type Write = { doing: string; change: Change; scope: Pick<ApplyScope, "settings" | "makeRoom"> };
 
-/** The error to throw: `TryAgain` if the cause may pass, `ApplyError` for a refusal that stands, and others as they are. */
+/** The error to throw: `TryAgain` if the cause may be temporary, `ApplyError` for a final refusal, or else `error`. */
 export async function failedWrite(error: unknown, write: Write): Promise<unknown> {
   if (!isApiError(error) && !isInDoubt(error)) return error;
   const { doing, change, scope } = write;

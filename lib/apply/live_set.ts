@@ -10,7 +10,7 @@ export type LiveSetOptions = Omit<WatchOptions, "namespace"> & {
   type: ResourceType;
   /** Absent means all. */
   namespaces?: readonly string[];
-  /** Files objects under a second key, for `group`. */
+  /** Indexes objects by a second key, which `group` looks up. */
   groupBy?: (object: Resource) => string | undefined;
   /** Told of each object that came, changed or went. */
   onChange: (object: Resource) => void;
@@ -22,7 +22,7 @@ export type LiveSetOptions = Omit<WatchOptions, "namespace"> & {
 export class LiveSet {
   /** Resolves once changes from now on are sure to be seen, or watching has failed. */
   readonly started: Promise<void>;
-  /** Why the set cannot be kept, if so. */
+  /** The error that ended watching, if any. */
   failure?: unknown;
   readonly #objects = new Map<string, Resource>();
   readonly #departed = new Map<string, Resource>();
@@ -47,7 +47,7 @@ export class LiveSet {
     return this.#objects.get(key);
   }
 
-  /** The last state of an object that was seen to go. */
+  /** The last state of an object that the watch reported as deleted. */
   departed(uid: string): Resource | undefined {
     return this.#departed.get(uid);
   }

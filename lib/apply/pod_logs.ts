@@ -23,10 +23,10 @@ function runOf(pod: Pod, container: string): { run: number; running: boolean } |
   return running || run > 0 || state?.terminated ? { run, running } : undefined;
 }
 
-/** Where log lines go. While `whenRead` gives a promise, their reader is behind, and no more are fetched. */
+/** Where log lines go. While `whenRead` returns a promise, the reader is behind, and no more lines are fetched. */
 export type LogSink = { emit: Emit; whenRead?: () => Promise<void> | undefined };
 
-/** Passes on one container's log, between its markers. */
+/** Emits one container's log, between `log-stream` events that mark its start and end. */
 export async function relayLog(cluster: Cluster, pod: Pod, options: LogOptions & LogSink): Promise<void> {
   const { container, emit, follow, signal } = options;
   const source = { pod: pod.metadata.name!, container };
@@ -73,7 +73,9 @@ export class LogFollower {
     });
   }
 
-  /** Gives the logs of containers that have finished, and a first moment of the others, a chance to arrive. */
+  /**
+   * Waits briefly for logs to arrive: up to five seconds for finished containers, and half a second for running ones.
+   */
   async drain(): Promise<void> {
     const began = performance.now();
     const busy = (elapsed: number): boolean => [...this.#open.values()].some((ends) => elapsed < (ends ? 5000 : 500));

@@ -1,3 +1,4 @@
+// Updates kapp's own annotations on an object that is already stored.
 import { messageOf } from "../base/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { describe, refOf, type Resource } from "../resource/resource.ts";
@@ -12,8 +13,8 @@ import { persistently } from "../app/retry.ts";
 export type HistoryScope = DiffContext & CallOptions & { cluster: Cluster; type: ResourceType; emit: Emit };
 
 /**
- * Brings an object's `original`, hash and identity in line with what the server stored, if they are not. It changes
- * nothing else, and failing costs only a fuller comparison next time, so it is never more than a warning.
+ * Updates an object's `original`, hash and identity annotations if they do not match what the server stored. Nothing
+ * else is changed. A failure only makes the next comparison slower, so it is just a warning.
  */
 export async function recordHistory(stored: Resource, manifest: Manifest, scope: HistoryScope): Promise<Resource> {
   const { cluster, type, signal } = scope;
@@ -27,7 +28,7 @@ export async function recordHistory(stored: Resource, manifest: Manifest, scope:
       if (!sameHistory(current, stored)) return current;
       const body = await withHistory(current, manifest, recorded);
       if (tries !== 3) return await cluster.update(type, body, { signal });
-      // A controller keeps winning the race, and a patch does not take part in it.
+      // Updates keep conflicting with a controller's writes, so send a patch, which needs no current `resourceVersion`.
       return await cluster.patch(type, refOf(stored), { operations: jsonPatch(current, body, { guard: true }), signal })
         .catch(() => cluster.update(type, body, { signal }));
     }, signal);

@@ -46,7 +46,7 @@ async function destroy(change: Removal, type: ResourceType, scope: WriteScope): 
   } catch (error) {
     if (!isConflict(error)) throw error;
   }
-  // It has changed since the plan, which matters only if it has been given away or marked to be kept.
+  // The object has changed since the plan. That matters only if it has left the app or is now to be orphaned.
   const live = await stillOurs(change, type, scope);
   if (!live || live.metadata.deletionTimestamp) return live;
   if (strategyFor("delete", live, scope.settings.apply) === "orphan") return orphan(change, type, scope);

@@ -11,7 +11,7 @@ import type { ApplyScope } from "./scope.ts";
 
 export type ReplanScope = Pick<ApplyScope, "cluster" | "settings" | "config" | "ytt" | "emit" | "signal" | "claim">;
 
-/** What a write would change. It rests on no prediction, so it compares across accounts and switches. */
+/** The edits from the live object to the body. No dry run is involved, so accounts and flags do not affect them. */
 function edits({ live, desired }: Update, config: Config): Edit[] {
   return editsOf({ before: live, after: desired }, config);
 }
@@ -25,7 +25,7 @@ export function stillStands(now: ManifestChange, planned: ManifestChange, config
   return editsStand(edits(now, config), edits(planned, config));
 }
 
-/** The cluster made an object that was to be created, and taking it over loses nothing that it holds. */
+/** Whether an update only adds fields. If so, an object that appeared before kapp could create it is safe to adopt. */
 function onlyAdds(change: Update, config: Config): boolean {
   return (change.sides ? editsOf(change.sides, config) : edits(change, config)).every(({ from }) => from === undefined);
 }

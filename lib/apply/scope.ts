@@ -18,9 +18,9 @@ export type ApplyScope = DiffContext & {
   approved: boolean;
   /** Awaited before every write. It throws once the run has lost the right to write. */
   beforeWrite: (change: Change) => Promise<void>;
-  /** Awaited just before an object is deleted, also to be replaced. It throws to spare the object. */
+  /** Awaited just before an object is deleted, whether for good or to be replaced. If it throws, the object is kept. */
   beforeDestroy: (change: Change) => Promise<void>;
-  /** Throws unless a live object may be taken for a manifest. */
+  /** Throws unless the app may overwrite the live object that a manifest names. */
   claim: (manifest: Resource, live: Resource) => Promise<void>;
   /** Frees some of the Secret quota in a namespace, and says whether there was any to free. */
   makeRoom?: (namespace: string) => Promise<boolean>;

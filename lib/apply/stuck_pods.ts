@@ -17,7 +17,9 @@ export class StuckPods {
 
   constructor(readonly cluster: Cluster, readonly options: CallOptions) {}
 
-  /** `known` is the last finding. It stands while that pod is not ready, since a crashing container runs now and then. */
+  /**
+   * `known` is the previous result. It is kept while that pod is not ready, since a crashing container runs at times.
+   */
   async find(workload: Resource, pods: readonly Pod[], known: Stuck | undefined): Promise<Stuck | undefined> {
     const candidates = isKind(workload, KIND.pod) ? [workload] : pods;
     const same = candidates.find(({ metadata }) => metadata.name === known?.pod && !metadata.deletionTimestamp);

@@ -1,4 +1,4 @@
-// Creates, updates or replaces one object, planning it again whenever the server says that it has moved on.
+// Creates, updates or replaces one object, and plans it again whenever the server says that it has changed.
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, describe, refOf, type Resource, withMetadata } from "../resource/resource.ts";
 import { jsonPatch } from "../diff/edits.ts";
@@ -103,7 +103,7 @@ export class Upsert {
         });
       } catch (error) {
         if (!isApiError(error) || error.code >= 500) throw error;
-        // Whatever was wrong with the patch, the whole object gets the answer that counts.
+        // If the patch is refused, fall back to a full update, and let the server's answer to that decide.
         if (error.code === 403) this.#mayPatch = false;
         return await cluster.update(this.#type, body, options);
       }
@@ -158,8 +158,8 @@ export class Upsert {
   }
 
   /**
-   * Where no dry run may be sent, the real create asks the same question: it is validated, and then refused because
-   * the name is taken. It gives the new object if the old one happens to have gone.
+   * Replaces the dry run where none may be sent: a real create is validated, and then refused because the name is
+   * taken. Returns the new object if the old one happens to be gone already.
    */
   async #createBesideOld({ live }: Update, body: Resource): Promise<Resource | undefined> {
     try {
@@ -171,7 +171,7 @@ export class Upsert {
     }
   }
 
-  /** A delete names no version of its object, so a replace has to look for the conflict that an update would meet. */
+  /** A replace's delete carries no `resourceVersion`, so this checks for the conflict that an update would have met. */
   async #checkUnchanged({ ref, live, manifest }: Update, body: Resource): Promise<void> {
     const current = await this.#read();
     if (current && current.metadata.uid === live.metadata.uid) {
@@ -226,7 +226,7 @@ export class Upsert {
       throw new TryAgain(`An earlier ${describe(live)} is still being deleted`);
     }
     this.#failed = undefined;
-    // What was not found is then something that the object refers to, such as a binding's role.
+    // The object still exists, so the 404 is about something that it refers to, such as a binding's role.
     if (isApiError(error, 404) && live?.metadata.uid === previous.live?.metadata.uid) {
       throw await this.#refusal("Updating", error);
     }

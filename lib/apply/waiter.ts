@@ -20,7 +20,7 @@ import { StuckPods } from "./stuck_pods.ts";
 import { Watches } from "./watches.ts";
 
 const TICK = 100;
-/** Most waits end sooner than this, and then no pod or event is ever watched. */
+/** Pods and events are watched only once a wait has lasted this long. Most waits end sooner. */
 const LOOK_CLOSER_AFTER = 2000;
 const HEARTBEAT = 60_000;
 /** How long pods may stay stuck, with nothing else coming up, before the wait fails. */
@@ -252,7 +252,10 @@ function errorVerdict(error: unknown): Readiness {
   return { state: "error", reason: messageOf(error) };
 }
 
-/** In descending order of description, as kapp shows them. ReplicaSets are known from their pods, and are always ready. */
+/**
+ * An object's ReplicaSets and pods, in Carvel kapp's order: descending by description. ReplicaSets are known only from
+ * their pods, and always count as ready.
+ */
 function childrenOf(object: Resource, pods: readonly Resource[]): Observed["children"] {
   const sets = pods.length > 0 ? relatedTo(object, pods).filter(({ kind }) => kind === "ReplicaSet") : [];
   return [

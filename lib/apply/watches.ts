@@ -13,9 +13,9 @@ import { eventSubject, WARNINGS } from "./explain.ts";
 import { LiveSet, type LiveSetOptions } from "./live_set.ts";
 
 export type Listener = {
-  /** An object that may be awaited came, changed or went. */
+  /** An object that a change may be waiting for was added, changed or deleted. */
   onObject: (object: Resource) => void;
-  /** Something with this association label did. */
+  /** An object with this association label was added, changed or deleted. */
   onAssociated: (association: string | undefined) => void;
   onEvent: () => void;
   onReset: () => void;

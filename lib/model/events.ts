@@ -20,7 +20,7 @@ export type ChangeView = {
   strategy: string;
   /** The live object's `creationTimestamp`. */
   createdAt?: string;
-  /** The built-in verdict on the live object; absent if there is none. */
+  /** The live object's readiness by the built-in rules; absent if there is no live object. */
   readiness?: Readiness;
   /** The diff's two sides. Present only when diffs were asked for, and only for a side that exists. */
   before?: Resource;
@@ -42,7 +42,7 @@ export type PlanView = {
   graph: ChangeGraph;
 };
 
-/** All that a running workflow has to say. The engine never prints. */
+/** Everything that a running workflow reports. Workflows emit these events and never print. */
 export type DeployEvent = Happening & { app?: AppRef; /** The server's URL. */ cluster?: string };
 
 /** `node` is the index of a change in its phase. */
@@ -60,11 +60,14 @@ type Happening =
   | { type: "executing"; total: number; reportInterval: number }
   /** These changes begin together, since all that they wait for is ready. */
   | { type: "started"; nodes: number[] }
-  /** One attempt has ended. With `retry` it will be repeated because of that error, and with `stopsRun` nothing will. */
+  /**
+   * One attempt at a write has ended. `retry` is the error for which it will be retried. `stopsRun` means that the
+   * failure stops the whole run.
+   */
   | { type: "applied"; node: number; ref: ResourceRef; op: Op; succeeded: boolean; retry?: string; stopsRun?: boolean }
   /** The object changed after planning, and this is what is applied instead. It always has its diff. */
   | { type: "replanned"; change: ChangeView }
-  /** Sent when the account of a wait changes, and once a minute while it does not. */
+  /** Sent when the state of a wait changes, and once a minute while it does not. */
   | {
     type: "observed";
     node: number;

@@ -21,9 +21,9 @@ type Step = {
 type ManifestStep = Step & {
   /** Labelled and named as it is deployed. */
   manifest: Manifest;
-  /** A refusal may rest on another change of the plan, so it is retried for a while. */
+  /** It had no dry run, or one whose refusal another change may fix. So a refused write is retried for a while. */
   provisional?: boolean;
-  /** The server's final refusal, where the rest of the plan was told to go ahead regardless. */
+  /** The server's final refusal of this change, if the settings let the rest of the plan go ahead anyway. */
   refused?: string;
 };
 
@@ -48,7 +48,7 @@ export type Create = WriteStep & Without<"live" | "replace"> & {
   op: "create";
   /** For a new copy of a versioned resource, the copy before it. */
   supersedes?: Resource;
-  /** It is created ahead of the plan to hold the app's record, and then taken over. */
+  /** A Namespace that is created before the plan runs, to hold the app's record, and is then adopted. */
   adopts?: boolean;
 };
 
@@ -59,7 +59,7 @@ export type Update = WriteStep & {
   replace?: boolean;
 };
 
-/** It has to be planned again, with a read of its object, before it can be made. */
+/** An update of an object that could not be read. The object must be read and planned again before it is written. */
 export type UnreadUpdate = WriteStep & Without<"live" | "replace"> & { op: "update"; unread: true };
 
 /** Waits for something else to create the object. */
@@ -127,7 +127,7 @@ export type Plan = {
   userConfigs: Config[];
   /** The input after namespace placement and filtering, which is what a revision stores. */
   manifests: Manifest[];
-  /** These are written without being listed. */
+  /** Objects of which only kapp's annotations are updated. They are not shown as changes. */
   refreshes: Refresh[];
   /** The namespaces of the manifests before filtering, with `(cluster)`. */
   namespaces: string[];
@@ -139,7 +139,7 @@ export type Plan = {
   unlisted: string[];
   /** Whether any manifest asks for its pods' logs. */
   wantsLogs: boolean;
-  /** In a saved plan, what tells its cluster from any other. */
+  /** In a saved plan, identifies the cluster that the plan was made for. */
   cluster?: ClusterMark;
 };
 
@@ -171,12 +171,12 @@ export function isUpsert(change: Change): change is Write | Exists {
   return change.op === "create" || change.op === "update" || change.op === "exists";
 }
 
-/** A deletion that removes the object, rather than one that only lets go of it. */
+/** Whether a change really deletes its object, rather than orphaning it. */
 export function destroys(change: Change): boolean {
   return change.op === "delete" && change.strategy !== "orphan";
 }
 
-/** As a change record describes a deploy. */
+/** The counts of operations and waits, as text for a change record's description. */
 export function describeChanges(changes: readonly Change[]): string {
   const ops = ["create", "delete", "update", "noop", "exists"]
     .map((op) => `${changes.filter((change) => change.op === op).length} ${op}`);

@@ -1,4 +1,4 @@
-// What the engine can be told, in groups, with the defaults. Durations are in milliseconds.
+// The settings of a run, in groups, with their defaults. Durations are in milliseconds.
 import type { ResourceFilter } from "../resource/filter.ts";
 import type { ChangeFilter } from "../resource/change_filter.ts";
 
@@ -74,7 +74,7 @@ export const DEFAULT_SETTINGS = {
     foreignFields: typed<"auto" | "keep" | "revert">("auto"),
     diffAgainstLastApplied: true,
     searchAllKinds: false,
-    /** Check names. Unset means those that the Config names. */
+    /** The preflight checks to run. Unset means those that the Config names. */
     preflight: unset<string[]>(),
     /** Reports how each live object compares with its `original` and hash. */
     traceHistory: unset<boolean>(),

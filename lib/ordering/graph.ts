@@ -25,7 +25,7 @@ export class GraphBuilder {
     if (link.members.length > 0) this.#connect(...this.#edgeOf(link));
   }
 
-  /** Adds links in order, each but for those members with which it would close a cycle. */
+  /** Adds links in order, skipping any group member with which a link would close a cycle. */
   prefer(links: readonly Link[]): void {
     const fresh = links.filter((link) => {
       if (link.members.length === 0) return false;

@@ -1,3 +1,4 @@
+// Finds where one object must release something exclusive, such as a node port, before another can have it.
 import { field, mapField, mapsField, textField, textsField } from "../resource/fields.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import { KIND } from "../model/kinds.ts";
@@ -44,7 +45,7 @@ export function handovers(changes: readonly Change[]): Handover[] {
   const givers = new Map<string, number[]>();
   changes.forEach((change, index) => {
     const kind = groupKind(change.ref);
-    // A Job lets go by itself. A Service that sets no node ports keeps those that it was given.
+    // A Job releases what it holds when it finishes. A Service that sets no node ports keeps those allocated to it.
     const moves = change.op === "update" && kind === KIND.service && nodePortsOf(change.desired).length > 0;
     if (!(destroys(change) && kind !== KIND.job) && !moves) return;
     const kept = exclusivesOf(change.desired);

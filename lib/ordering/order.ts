@@ -74,7 +74,10 @@ export function orderChanges(changes: readonly Change[], options: OrderOptions):
   };
 }
 
-/** If the roles that it gathers went first, its controller's next write could create an aggregated ClusterRole again. */
+/**
+ * Deletes aggregated ClusterRoles before the others. If the roles that one aggregates went first, the controller's next
+ * write could create it again.
+ */
 function aggregatesFirst(subjects: readonly Subject[]): Link[] {
   const roles = subjects.filter(({ sort, resource }) => sort === "delete" && groupKind(resource) === KIND.clusterRole);
   const members = roles.filter(({ resource }) => !resource.aggregationRule).map(({ node }) => node);

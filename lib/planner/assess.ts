@@ -40,13 +40,13 @@ export type AssessScope = CallOptions & DiffContext & {
   settings: Settings;
   selector: string;
   emit: Emit;
-  /** Nothing will be written by this account, so lacking the right to is no refusal. */
+  /** This account will write nothing, so a dry run that it is forbidden to send does not count as a refusal. */
   readOnly: boolean;
-  /** Checks that an object which has been read again may still be taken. */
+  /** Throws unless the app may still overwrite an object that has been read again. */
   claim: (manifest: Resource, live: Resource) => Promise<void>;
-  /** As `group/Kind`, the kinds whose CRD the plan changes, about which the server's word is out of date. */
+  /** The kinds, as `group/Kind`, whose CRD the plan changes. A dry run would check them against the old schema. */
   changingKinds?: ReadonlySet<string>;
-  /** Namespaces that the plan creates, and one that exists, in which their objects are tried instead. */
+  /** Namespaces that the plan creates. Dry runs of their objects go to `standIn`, a namespace that exists already. */
   newNamespaces?: ReadonlySet<string>;
   standIn?: string;
 };
@@ -98,7 +98,9 @@ function typeOf({ manifest: { resource }, scope }: Subject): ResourceType | unde
   return scope.discovery.find(resource.apiVersion, resource.kind);
 }
 
-/** Decrypted input has no `original` to compare with, so an update of it is put to the server whatever the switch says. */
+/**
+ * Decrypted input has no `original` to compare with, so its updates get a dry run even with `--server-dry-run=false`.
+ */
 function mayAskServer(subject: Subject): boolean {
   const { manifest, live, scope } = subject;
   const wanted = scope.settings.planning.serverDryRun || (manifest.decrypted !== undefined && live !== undefined);
@@ -242,7 +244,7 @@ async function assessUpdate(subject: Existing): Promise<Assessment | undefined> 
 async function askAboutUpdate(subject: Existing, change: Update, original: Resource | undefined): Promise<Outcome> {
   const body = change.desired;
   const outcome = await ask(subject, body, { verb: "update" });
-  // The object has just been read again, so what was not found is something that it refers to.
+  // The object has just been read again, so the 404 is about something that it refers to.
   if (outcome.verdict === "outdated" && outcome.error.code === 404 && subject.rereads > 0) {
     return { ...outcome, verdict: "refused" };
   }
@@ -268,7 +270,7 @@ async function assessReplace(subject: Existing, change: Update): Promise<Assessm
   return verdictOn({ ...change, replace: true, hash: undefined }, outcome, scope);
 }
 
-/** The object needs no update, but kapp would see a diff unless its `original` and hash are brought up to date. */
+/** The object needs no update, but Carvel kapp would show a diff unless its `original` and hash are up to date. */
 async function unchanged(subject: Existing): Promise<Assessment> {
   const { manifest, live, scope } = subject;
   const hash = await hashFor(live, manifest, scope);

@@ -1,3 +1,4 @@
+// Finds the objects that were made from a resource, such as a Deployment's pods, by their shared association label.
 import { LABEL } from "../resource/names.ts";
 import type { Resource } from "../resource/resource.ts";
 import { associatedKinds } from "../readiness/built_in.ts";
@@ -11,7 +12,10 @@ const OPERATOR_MADE = [REPLICA_SET, POD, { apiVersion: "batch/v1", kind: "Job" }
   kind: "PersistentVolumeClaim",
 }];
 
-/** The kinds of the objects that a rule for this object can see. An operator may pass a resource's labels on to what it makes. */
+/**
+ * The kinds of associated objects that a wait rule for `resource` sees. An operator may copy a resource's labels to the
+ * objects that it creates.
+ */
 export function kindsAssociatedWith(resource: Resource): Kind[] {
   const kinds = associatedKinds(resource);
   return kinds.length > 0 ? kinds : OPERATOR_MADE;

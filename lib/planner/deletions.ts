@@ -13,9 +13,9 @@ export type DeletionScope = CallOptions & {
   selectorOf: (live: Resource) => string;
   /** All that was found, for following owner references. */
   known: readonly Resource[];
-  /** The whole app is going, and with it what is annotated `owned-for-deletion`. */
+  /** The whole app is being deleted, which includes objects annotated `owned-for-deletion`. */
   wholeApp: boolean;
-  /** Objects to let go of, whatever their annotation says. */
+  /** Objects to orphan rather than delete, whatever their annotation says. */
   orphans?: ReadonlySet<Resource>;
 };
 

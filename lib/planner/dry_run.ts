@@ -1,4 +1,4 @@
-// Asks the server what it would make of a write.
+// Sends a write as a server-side dry run, and classifies the answer.
 import { clone, type Json } from "../base/json.ts";
 import { mapField, mapsField, textField } from "../resource/fields.ts";
 import { describe, groupKind, keyOf, refOf, type Resource } from "../resource/resource.ts";
@@ -109,8 +109,8 @@ function hasPath(value: Json | undefined, path: string): boolean {
 }
 
 /**
- * Whether the server would create `body` once `live` is gone. AlreadyExists comes after all validation, so it means
- * yes. A quota counts the old object too, so its refusal stands only if the new one could never fit.
+ * Whether the server would create `body` once `live` is gone. The server checks AlreadyExists last, so that error means
+ * yes. A quota still counts the old object, so its refusal is final only if the new one could never fit.
  */
 export async function dryRunReplace(
   cluster: Cluster,
@@ -130,7 +130,9 @@ export function restsOnOldObject(error: ApiError): boolean {
   return error.reason === "AlreadyExists" || couldFitQuota(refusalOf(error));
 }
 
-/** A dry run checks that a cluster IP is in range but not that it is free, so this gives the refusal that would follow. */
+/**
+ * A dry run does not check that a cluster IP is free. If it is taken, this returns the error that a create would get.
+ */
 async function takenAddress(
   cluster: Cluster,
   service: Resource,

@@ -1,4 +1,4 @@
-// From manifests as they were read to manifests in their final namespaces.
+// Checks the manifests, and puts each in its final namespace.
 import { dashList, InputError } from "../base/errors.ts";
 import { mapsField, textField } from "../resource/fields.ts";
 import { describeOrigin, type Manifest } from "../resource/manifest.ts";

@@ -20,7 +20,7 @@ import { findObjects, type Found, listAhead } from "../app/search.ts";
 import { lookUp, readableType } from "./lookup.ts";
 import { checkOwnership, type Pair, rivalLabel } from "./ownership.ts";
 
-/** The app being deployed. A new one has a label and no record yet. */
+/** The app being deployed. A new app has a label but no record yet. */
 export type AppToDeploy = App & { label: AppLabel; isNew: boolean; /** Good for one plan. */ memo?: ListMemo };
 
 export type LiveState = Omit<Found, "searched"> & {
@@ -113,8 +113,8 @@ async function copiesOf(
 }
 
 /**
- * An app whose record was lost gets its old label back, so that nothing about its objects changes. That is done only
- * if no record anywhere has the label and the manifests account for all that carries it, since the rest would be pruned.
+ * Gives an app whose record was lost its old label back, so that its objects need no change. That is done only if no
+ * record has the label and every object with it is in the manifests, since any other would be pruned.
  */
 async function reclaim(
   cluster: Cluster,

@@ -1,4 +1,4 @@
-// Orders a deploy's changes, and decides which of the server's refusals stand.
+// Orders a deploy's changes, and decides which dry-run refusals are final.
 import type { Claim } from "../resource/api_types.ts";
 import { listSome } from "../base/collections.ts";
 import { describe, groupKind, keyOf } from "../resource/resource.ts";
@@ -56,7 +56,7 @@ export async function orderPlan(
   return { changes, graph: ordering.graph, refused };
 }
 
-/** A refusal is lifted only by a change that will itself go through, perhaps because its own refusal has been lifted. */
+/** The changes whose refusal is final. Another change can excuse a refusal only if it is not finally refused itself. */
 function standingRefusals(assessments: readonly Pending[], ordering: Ordering): Set<number> {
   const changes = assessments.map(({ change }) => change);
   let refused = new Set([...assessments.keys()].filter((node) => assessments[node].refusal));
@@ -68,7 +68,9 @@ function standingRefusals(assessments: readonly Pending[], ordering: Ordering): 
   }
 }
 
-/** A claim that several nodes may mount at once is no reason to delete its old user early. */
+/**
+ * The handovers, less those of PersistentVolumeClaims that several nodes may mount at once, whose old user can stay.
+ */
 async function exclusiveHandovers(
   cluster: Cluster,
   changes: readonly Change[],

@@ -1,4 +1,4 @@
-// `--orphan KIND/NAME`.
+// Parses and checks `--orphan KIND/NAME`, which releases an object from the app without deleting it.
 import { InputError } from "../base/errors.ts";
 import { LABEL } from "../resource/names.ts";
 import { groupOf, type Resource } from "../resource/resource.ts";
@@ -23,13 +23,13 @@ export function parseOrphans(written: readonly string[], discovery: Discovery): 
   });
 }
 
-/** A versioned resource's bare name stands for all its copies. */
+/** A versioned resource's name without `-ver-N` matches all its copies. */
 export function isNamed(resource: Resource, { kinds, name }: OrphanName): boolean {
   return kinds.has(`${resource.apiVersion} ${resource.kind}`) &&
     (resource.metadata.name === name || splitVersion(resource)?.base.metadata.name === name);
 }
 
-/** A mistyped name would let the real object be pruned, so each must name an object of the app, or one already let go. */
+/** Each name must match an object of the app, or one already orphaned. A typo would let the real object be pruned. */
 export async function checkOrphans(
   cluster: Cluster,
   orphans: readonly OrphanName[],

@@ -30,7 +30,10 @@ function overwritesRecord(resources: readonly Resource[], hint?: string): Owners
   return new OwnershipError(dashList("Disallowed labels errors", items), { hint });
 }
 
-/** Refuses a ConfigMap under the name that the app's record has or is about to get, or under the one that would hide it. */
+/**
+ * Refuses a ConfigMap with the name that the app's record has or will get, or with the qualified name, which would be
+ * read instead of the record.
+ */
 export function checkRecordName(
   manifests: readonly Resource[],
   { app, qualified }: { app: AppRef; qualified: boolean },
@@ -48,7 +51,7 @@ export function checkRecordName(
   );
 }
 
-/** Refuses to overwrite an app record, or to take another app's objects without leave. */
+/** Refuses to overwrite an app record, or to take another app's objects unless the settings allow it. */
 export async function checkOwnership(cluster: Cluster, pairs: readonly Pair[], claimant: Claimant): Promise<void> {
   const { app, label, ownership, signal } = claimant;
   const records = pairs.filter(({ live }) => live.metadata.labels?.[LABEL.isApp] !== undefined);

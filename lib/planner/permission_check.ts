@@ -61,7 +61,7 @@ async function checkChange({ op, ref, desired, live }: CheckedChange, context: C
     return refusals([{ ...named, verb: orphaned ? "patch" : "delete" }], context);
   }
 
-  // A create names no object, so a right that is limited to names does not allow it.
+  // RBAC sees no name in a create request, so a rule with `resourceNames` does not allow it.
   const findings = await refusals([{ ...target, verb: "create" }, { ...named, verb: "update" }], context);
   if (desired && ROLES.includes(groupKind(ref))) {
     const escalate = { ...op === "create" ? target : named, verb: "escalate" };

@@ -16,16 +16,19 @@ import type { App } from "../app/app.ts";
 import { findObjects } from "../app/search.ts";
 import { planDeletions } from "./deletions.ts";
 
-/** A Namespace's conditions say what holds it, and a ClusterRole's aggregation rule orders its deletion. */
+/**
+ * Kinds that are read in full: a Namespace's conditions say what blocks its deletion, and a ClusterRole's aggregation
+ * rule affects the order.
+ */
 const READ_WHOLE: readonly string[] = [KIND.namespace, KIND.clusterRole];
 
 export type DeletePlan = Omit<ChangeSet, "changes"> & {
   changes: Removal[];
-  /** The apps of which a filter spares something, and whose records therefore stay. */
+  /** The apps that a filter keeps some objects of. Their records are not deleted. */
   partial: App[];
   /** Objects with an app's label that nothing will remove. */
   kept: Resource[];
-  /** The changes that delete a Namespace which holds one of the records. They come last. */
+  /** The indexes of the changes that delete a Namespace with one of the apps' records in it. They run last. */
   homes: number[];
 };
 
@@ -56,7 +59,7 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   const planned = await planDeletions(cluster, matching, { settings, selectorOf, known, wholeApp: true, signal });
   let { changes } = planned;
   if (changeFilter) {
-    // What a spared object owns is spared with it, so the rest is worked out again.
+    // If the filter keeps an object, the cluster keeps its dependents too, so the deletions are planned again.
     const passing = changes.filter((change) => passesDiffFilter(change, changeFilter)).map(({ live }) => live);
     ({ changes } = await planDeletions(cluster, passing, { settings, selectorOf, known, wholeApp: true, signal }));
   }
@@ -78,7 +81,7 @@ export async function planDelete(cluster: Cluster, request: DeleteRequest): Prom
   return { changes, graph, listedAt: apps.length === 1 ? found[0].listedAt : {}, partial, kept, homes };
 }
 
-/** The record is all that leads to an app's objects, so it must not go while some of them cannot be seen. */
+/** An app's objects can be found only through its record, so it must not be deleted while some cannot be listed. */
 function checkListed(unlisted: readonly string[], { settings, emit }: DeleteRequest): void {
   if (unlisted.length === 0) return;
   const problem = `Could not list every ${listSome(unlisted.map((kind) => kind.split("/")[1]))} of the app`;

@@ -1,4 +1,4 @@
-// Makes the plan of a deploy. It reads and asks, and writes nothing.
+// Makes the plan of a deploy, from reads and dry runs. It writes nothing.
 import { listSome, sortedUnique, uniqueBy } from "../base/collections.ts";
 import { mapLimited } from "../base/concurrency.ts";
 import { InputError } from "../base/errors.ts";
@@ -196,7 +196,7 @@ async function awaitUnready(cluster: Cluster, upserts: readonly Assessment[], re
   });
 }
 
-/** The app's objects that no manifest stands for, less the older copies that a versioned resource retains. */
+/** The app's objects that have no manifest, except the older copies that a versioned resource keeps. */
 function prunable(upserts: readonly Assessment[], { objects, versions }: LiveState): Resource[] {
   const keys = new Set(upserts.map(({ change }) => keyOf(change.ref)));
   // A kind that moved to another group has one object under two keys.

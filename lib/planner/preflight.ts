@@ -7,7 +7,7 @@ import type { JsonObject } from "../base/json.ts";
 import { accessReviewer, rulesReviewer } from "./access_review.ts";
 import { type CheckedChange, missingPermissions } from "./permission_check.ts";
 
-/** Gives its findings. It writes nothing. */
+/** A preflight check returns the problems that it finds, and writes nothing. */
 type Check = (cluster: Cluster, changes: CheckedChange[], options: CheckOptions) => Promise<string[]> | string[];
 type CheckOptions = { settings: JsonObject; signal?: AbortSignal };
 
@@ -16,7 +16,9 @@ const CHECKS = new Map<string, Check>([
   ["PermissionValidation", checkPermissions],
 ]);
 
-/** Runs the named checks, or with `checks` absent those that the Config names. The first to fail throws all it found. */
+/**
+ * Runs `checks`, or by default those that the Config names. The first check that fails throws with all its findings.
+ */
 export async function runPreflight(
   cluster: Cluster,
   changes: CheckedChange[],

@@ -13,7 +13,7 @@ export function grantsOf(role: Resource, namespace: string): Access[] {
   );
 }
 
-/** What the author of a role must hold. An aggregated one can come to grant anything, so it takes every right. */
+/** The rights needed to write a role. An aggregated ClusterRole can come to grant anything, so it needs every right. */
 export function neededToWrite(role: Resource, namespace: string): Access[] {
   if (!field(role, "aggregationRule")) return grantsOf(role, namespace);
   return [{ verb: "*", group: "*", resource: "*" }, { verb: "*", path: "*" }];

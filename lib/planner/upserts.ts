@@ -56,7 +56,7 @@ export async function assessAll(
     return { ...assessment, change: { ...assessment.change, sides, supersedes } };
   };
 
-  // What the server says about other objects can be trusted only once it is known which of these change.
+  // CRDs are assessed first, because a dry run of a custom resource cannot be trusted if its CRD is about to change.
   const isFoundation = ({ manifest }: Entry): boolean => groupKind(manifest.resource) === KIND.crd;
   const results = new Map<Entry, Assessment>();
   const assessEach = (some: Entry[], scope: AssessScope): Promise<unknown> =>

@@ -9,7 +9,7 @@ import { splitVersion, type Version, versionName } from "../prepare/versions.ts"
 import { assess, type Assessment, type AssessScope } from "./assess.ts";
 
 export type Numbering = {
-  /** By the key of its bare name, the number under which each versioned manifest is deployed. */
+  /** The number under which each versioned manifest is deployed, by its key without `-ver-N`. */
   numbers: Map<string, number>;
   /** By the same key, how each compares with its newest live copy, where it has one. */
   comparisons: Map<string, Assessment>;
@@ -62,7 +62,7 @@ export async function chooseNumbers(
   }
 }
 
-/** A copy that is taken over from another app differs by the app label alone, and needs no successor for that. */
+/** A copy that is taken over from another app differs only in the app label, which is no reason for a new version. */
 function isSameContent({ change: { op, sides }, refusal }: Assessment, { config }: AssessScope): boolean {
   if (op !== "update") return true;
   return !refusal && sides !== undefined &&

@@ -14,7 +14,7 @@ export function editsOf({ before, after }: Sides, config: Config): Edit[] {
   return editsBetween(comparable(before, config), comparable(after, config));
 }
 
-/** kapp's diff for an object that has not drifted: the last manifest against this one, both rebased. */
+/** Carvel kapp's diff for an object that has not drifted: the last manifest against this one, both rebased. */
 export async function lastAppliedSides(
   update: Versions & { original: Resource },
   context: DiffContext,
@@ -28,7 +28,7 @@ export async function lastAppliedSides(
   };
 }
 
-/** kapp's diff where nothing is predicted: the live object against the body, with server defaults shown as removed. */
+/** Carvel kapp's diff, used without a dry run: the live object against the body. Server defaults show as removed. */
 export function exactSides({ live, desired }: Versions, config: Config): Sides {
   const before = withoutEmptyAnnotations(strip(withoutIdentity(live), config));
   const { managedFields, generation, creationTimestamp, resourceVersion, uid } = before.metadata;
@@ -42,8 +42,8 @@ function withoutEmptyAnnotations(resource: Resource): Resource {
 }
 
 /**
- * Whether the last-applied edits tell what will really happen: each touches a place that changes, and each place
- * that changes is touched. A Secret's `stringData` is the same place as its `data`.
+ * Whether the last-applied diff (`shown`) touches the same fields as the real change (`actual`), no more and no fewer.
+ * A Secret's `stringData` counts as its `data`.
  */
 export function tellsTheTruth(shown: readonly Edit[], actual: readonly Edit[]): boolean {
   const place = ({ path }: Edit): string => `${path.join("\0").replace(/^stringData/, "data")}\0`;

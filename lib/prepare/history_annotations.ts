@@ -1,3 +1,4 @@
+// The annotations that record on an object what was applied: its identity, its `original` manifest and a hash.
 import { Buffer } from "node:buffer";
 import type { DiffContext } from "../diff/context.ts";
 import { originalHash } from "../diff/hash.ts";
@@ -21,8 +22,8 @@ export function hashFor(stored: Resource, manifest: Manifest, context: DiffConte
 }
 
 /**
- * `body` with its identity and, where they may be kept, `original` and its hash. They may not for decrypted input,
- * which would be readable there, nor when they would not fit. Without `hash`, `body` is taken as what is stored.
+ * Adds the identity, `original` and hash annotations to `body`. The last two are left out if they would not fit, or for
+ * decrypted input, which they would expose. If no `hash` is given, it is computed from `body`.
  */
 export async function withHistory(
   body: Resource,

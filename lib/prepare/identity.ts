@@ -1,3 +1,4 @@
+// The identity annotation and the association label, which tell objects that kapp applied from those made from them.
 import { createHash } from "node:crypto";
 import { ANNOTATION } from "../resource/names.ts";
 import { annotation, keyOf, type Resource } from "../resource/resource.ts";
@@ -22,7 +23,7 @@ export function appliedVersion(live: Resource): string | undefined {
   return parts[1] === key || parts[1] === generatedKey ? parts[2] : undefined;
 }
 
-/** Whether kapp applied the object. One that only inherited the app's label or annotations is transient. */
+/** Whether kapp applied the object. False for one that only inherited the app's label or annotations, such as a Pod. */
 export function isOwned(live: Resource): boolean {
   return appliedVersion(live) !== undefined;
 }

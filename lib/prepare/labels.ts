@@ -87,8 +87,8 @@ function liveSelector(live: Resource | undefined, path: Path): JsonObject | unde
 }
 
 /**
- * A workload's selector is immutable. So a live one that lacks the app label never gets it, and one that holds another
- * value, from an app whose record was lost, keeps that value, as do the pods that it must go on selecting.
+ * A workload's selector is immutable, so the app label is never added to a live one. If the selector has the label with
+ * another value, from an app whose record was lost, both it and the pod template keep that value.
  */
 function scopeWorkload(resource: Resource, context: LabelContext): void {
   const { key, value } = context.label;
@@ -107,7 +107,7 @@ function scopeWorkload(resource: Resource, context: LabelContext): void {
   }
 }
 
-/** Pod labels under `namespace/key=value`, for each of their pairs. */
+/** Pod templates' label sets, each indexed by `namespace/key=value` for every label in it. */
 type PodIndex = Map<string, JsonObject[]>;
 
 function indexPodLabels(workloads: readonly Resource[]): PodIndex {
@@ -128,7 +128,7 @@ function selectedPods(selector: JsonObject, namespace: string | undefined, pods:
   return fewest.filter((labels) => pairs.every(([key, value]) => getKey(labels, key) === value));
 }
 
-/** A Service is narrowed to the app only if that loses it none of the pods that it is meant for. */
+/** Adds the app label to a Service's selector, but only if it then still selects all the pods that it is meant for. */
 function scopeService(service: Resource, pods: PodIndex, context: LabelContext): void {
   const { key, value } = context.label;
   for (const path of scopedPaths(service, context)) {

@@ -1,3 +1,4 @@
+// Rewrites the references from one object to another that is renamed, as a versioned ConfigMap is.
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { readYamlValue } from "../yaml/read.ts";
 import { writeYaml } from "../yaml/write.ts";
@@ -10,7 +11,7 @@ import { describe, type Resource, withAnnotations } from "../resource/resource.t
 import type { Config } from "../rules/config.ts";
 import { matchesAny } from "../rules/matchers.ts";
 
-/** References to `target`, under the name that it has, are to say `name` instead. */
+/** References to `target` by its present name are to be changed to `name`. */
 export type Renaming = { target: Resource; name: string };
 
 type ByName = Map<string, Renaming[]>;
@@ -21,7 +22,7 @@ function byName(renamings: readonly Renaming[]): ByName {
   return index;
 }
 
-/** A reference that names no namespace means its holder's own, unless one of the two is cluster-scoped. */
+/** A reference with no namespace means that of the object that contains it, unless either object is cluster-scoped. */
 function renamed(reference: JsonObject, options: { index: ByName; holder: Resource; nameKey: string }): JsonObject {
   const { index, holder, nameKey } = options;
   const namespace = textField(reference, "namespace") || holder.metadata.namespace;
@@ -54,7 +55,7 @@ export function referenceRewriter(renamings: readonly Renaming[], config: Config
       if (name !== ANNOTATION.explicitRef && !name.startsWith(`${ANNOTATION.explicitRef}.`)) continue;
       const reference = parseExplicit(text, `annotation '${name}' on resource '${describe(holder)}'`);
       const current = renamed(reference, { index: everything, holder, nameKey: "name" });
-      // kapp writes every explicit reference anew once any template rule applies, and `original` must agree.
+      // Carvel kapp rewrites every explicit reference once any template rule applies, and `original` has to match.
       if (rules.length > 0 || current !== reference) result = withAnnotations(result, { [name]: writeYaml(current) });
     }
     return result;

@@ -1,3 +1,4 @@
+// Versioned resources: each change to one creates a new copy, named `NAME-ver-N`. `NAME` is called the bare name.
 import { append } from "../base/collections.ts";
 import { InputError } from "../base/errors.ts";
 import { ANNOTATION } from "../resource/names.ts";

@@ -1,4 +1,4 @@
-// Whether a dry run's refusal stands, or may rest on something that the plan changes first.
+// Decides whether a dry run's refusal is final, or may go away once an earlier change of the plan has been applied.
 import { textField } from "../resource/fields.ts";
 import { groupKind, groupOf } from "../resource/resource.ts";
 import { KIND } from "../model/kinds.ts";
@@ -32,7 +32,9 @@ export function isAboutLimits({ message }: { message: string }): boolean {
   return /limit|request/i.test(message);
 }
 
-/** Makes the test of whether the refusal of the change at an index is final. Those in `refused` excuse nothing. */
+/**
+ * Returns a function that says whether a change's refusal is final. Changes in `refused` cannot fix another's refusal.
+ */
 export function finality(
   changes: readonly Change[],
   ordering: Ordering,

@@ -1,3 +1,4 @@
+// Lists apps, finds an app's label selector, and renames an app.
 import { InputError, messageOf } from "../base/errors.ts";
 import { type AppRef, describeApp, type Emit } from "../model/events.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
@@ -65,7 +66,7 @@ export async function renameApp(cluster: Cluster, options: RenameOptions): Promi
   await options.confirm?.();
   const lock = activeLock(found.record, cluster.now());
   if (lock) throw new LockError(`App ${describeApp(app)} is locked by ${lock.holder} since ${lock.since}`);
-  // The other of an app's two possible names would hide the moved record, or be hidden by it.
+  // A record's name may or may not end in `.apps.k14s.io`. If both forms existed, one would hide the other.
   const rival = await findApp(cluster, to, { signal }).catch(() => undefined);
   if (rival && rival.record?.object.metadata.uid !== found.record.object.metadata.uid) {
     throw new InputError(`Creating app: configmaps "${rival.record?.object.metadata.name ?? to.name}" already exists`);

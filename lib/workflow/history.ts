@@ -1,3 +1,4 @@
+// Lists and trims an app's history, and compares two of its revisions.
 import { InputError } from "../base/errors.ts";
 import { mergeConfigs } from "../rules/parse_config.ts";
 import type { AppRef, ChangeView } from "../model/events.ts";

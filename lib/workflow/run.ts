@@ -1,4 +1,4 @@
-// What every workflow shares: the one way out for its events and errors, with secret values masked.
+// The state of one workflow run. All its events and errors pass through here, to have secret values masked.
 import { KappError } from "../base/errors.ts";
 import type { Manifest } from "../resource/manifest.ts";
 import { BUILT_IN_CONFIG } from "../rules/built_in.ts";
@@ -20,7 +20,7 @@ export type RunSetup = {
 
 export class Run {
   masker = new Masker(BUILT_IN_CONFIG);
-  /** What the run learns about the cluster stays in here, and so is never stale for a later run. */
+  /** This run's own view of the connection, so that what it caches, such as discovery, never reaches a later run. */
   readonly cluster: Cluster;
   readonly signal: AbortSignal;
   readonly view: ViewOptions;

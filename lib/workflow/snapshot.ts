@@ -27,7 +27,7 @@ export type SnapshotOptions = {
   search?: Settings["search"];
   /** The run's default namespace, which is searched too. */
   namespace?: string;
-  /** Leaves out kinds that cannot be listed. A revision must not, since returning to it would prune them. */
+  /** Skips kinds that cannot be listed. Never set this for a revision: rolling back to it would prune those kinds. */
   allowGaps?: boolean;
 };
 

@@ -5,7 +5,7 @@ import type { Cause, Readiness } from "../readiness/readiness.ts";
 import type { AppRef, Emit } from "../model/events.ts";
 import type { Overrides, Settings } from "../model/settings.ts";
 
-/** What a plan's view holds beyond its table. */
+/** What to include when a plan is shown, besides the table of changes. */
 export type ViewOptions = {
   /** Fills in each change's `before` and `after`. */
   diffs?: boolean;
@@ -24,8 +24,8 @@ export type RunOptions = {
   /** Stops after planning. Nothing is written. */
   preview?: boolean;
   /**
-   * Asked after the plan is shown; throwing stops the run. With it, only what it approved is applied. Without it the
-   * run is unattended, and an object that changed meanwhile is planned again.
+   * Called after the plan is shown; throwing stops the run. If it is set, only the approved edits are applied. If not,
+   * the run is unattended, and an object that changed meanwhile is planned again.
    */
   confirm?: () => Promise<void>;
   /** Who is running, as others are told while this run holds the lock. */
@@ -39,7 +39,7 @@ export type DeployOptions = RunOptions & {
   /** A function is called while the first requests are in flight. */
   manifests: Manifest[] | (() => Promise<Manifest[]>);
   settings?: Overrides;
-  /** Gets the record's JSON after applying, well or not, and also when nothing is applied. */
+  /** Receives the record's JSON after applying, whether or not that succeeded, and also when nothing is applied. */
   onRecord?: (json: string) => Promise<void>;
 };
 
@@ -55,7 +55,7 @@ export type RollbackOptions = RunOptions & {
   /** A change's name. Defaults to the last good revision that is not what runs now. */
   to?: string;
   rerunJobs?: boolean;
-  /** Lets the rollback delete claims, CRDs and Namespaces. */
+  /** Lets the rollback delete PersistentVolumeClaims, CRDs and Namespaces. */
   deleteData?: boolean;
   settings?: Overrides;
 };
@@ -72,7 +72,7 @@ export type InspectOptions = ReadOptions & {
   filter?: ResourceFilter;
   /** Only these kinds, as `group/Kind`. */
   kinds?: string[];
-  /** Reads whole objects of every kind. Otherwise a kind that is judged by metadata alone has only that. */
+  /** Reads whole objects of every kind. Otherwise only metadata is read for kinds with no built-in readiness rule. */
   bodies?: boolean;
   /** Hides secret values. Defaults to true. */
   mask?: boolean;
@@ -81,7 +81,7 @@ export type InspectOptions = ReadOptions & {
 /** `resource` comes without kapp's identity and last-applied annotations. */
 export type AppResource = { resource: Resource; owner: "kapp" | "cluster"; readiness: Readiness };
 
-/** Times are RFC 3339. `finishedAt` and `successful` are absent while it runs, and for good if it was killed. */
+/** Times are RFC 3339. `finishedAt` and `successful` are absent while the change runs, and stay so if it was killed. */
 export type ChangeInfo = {
   name: string;
   startedAt: string;

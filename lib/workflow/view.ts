@@ -1,4 +1,4 @@
-// Plans as people see them.
+// Turns a plan into what is shown to the user, with its diffs and with secret values masked.
 import { equal, getKey, isObject, type Json, type JsonObject, stringifyJson } from "../base/json.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { ANNOTATION } from "../resource/names.ts";
@@ -69,7 +69,10 @@ function masked({ before, after }: SomeSides, { manifest, ref, live }: Change, m
   return { before: before && masker.resource(before), after: after && masker.resource(after) };
 }
 
-/** An object that kapp applied without recording `original`, although it would have fitted and nothing forbade it. */
+/**
+ * Guesses that an object came from encrypted input: kapp applied it without an `original` annotation, although one
+ * would have fitted and was not disabled.
+ */
 function cameEncrypted(live: Resource): boolean {
   const unexplained = ![ANNOTATION.original, ANNOTATION.disableOriginal].some((name) => hasAnnotation(live, name));
   return unexplained && isOwned(live) && stringifyJson(live).length < ANNOTATION_BUDGET / 2;

@@ -14,18 +14,18 @@ export type AppPlan = Pick<Plan, "phases" | "listedAt" | "settings" | "manifests
   /** The apps that are locked together. Only a delete has more than one. */
   apps: readonly App[];
   rules: DiffContext;
-  /** The apps' records are to go too. */
+  /** Whether the apps' records are deleted too. */
   deletesApps: boolean;
   /** Only the planned edits may be made, even if nobody is asked. */
   approved: boolean;
   /** The changes that the server has said it will refuse. */
   refused: readonly Refused[];
-  /** What to say about the plan once it has been shown. */
+  /** Events to emit once the plan has been shown. */
   remarks: readonly DeployEvent[];
   records: RecordKeeping;
-  /** Starts showing pods' logs, and gives the function that stops it. */
+  /** Starts showing pods' logs, and returns a function that stops showing them. */
   followLogs?: () => Promise<() => Promise<void>>;
-  /** Plans again, when the lock shows that another run has changed an app. It gives no plan if the apps are gone. */
+  /** Plans again if, on locking, another run turns out to have changed an app. Returns no plan if the apps are gone. */
   planAgain?: () => Promise<AppPlan[]>;
   /** Plans the automatic rollback that follows a failure. `failed` is the name of the change that failed. */
   planRollback?: (run: Run, failed: string | undefined) => Promise<AppPlan[]>;
@@ -33,28 +33,28 @@ export type AppPlan = Pick<Plan, "phases" | "listedAt" | "settings" | "manifests
 
 /** How a plan keeps its apps' records, history and revisions. */
 export type RecordKeeping = {
-  /** Called in place of all the rest when the plan is only shown. */
+  /** The only method that is called when the plan is just a preview. */
   preview?(): Promise<void>;
-  /** The records to hold while the plan runs. */
+  /** The app records to lock and update while the plan runs. */
   wanted(): Promise<WantedRecord[]>;
   open(held: HeldRecords): OpenChange;
 };
 
 export type WantedRecord = {
   app: App;
-  /** As the plan found it. */
+  /** The record as it was when the plan was made. */
   record: AppRecord;
-  /** Written together with the lock. */
+  /** An edit to the record, made in the same write that takes the lock. */
   edit: RecordEdit;
   withoutLock?: boolean;
-  /** Lets the plan go on without the record if it cannot be held, and is told why. */
+  /** If set, a failure to lock or write the record is passed to this function, and the plan goes on without it. */
   onUnavailable?: (error: unknown) => void;
 };
 
-/** By the app's selector. A `label:` app has no record. */
+/** The records that a run holds, keyed by each app's label selector. A `label:` app has no record. */
 export type HeldRecords = Map<string, HeldRecord>;
 
-/** A change to some apps while their records are held. */
+/** What the pipeline calls, while it holds the apps' records, to keep those records and their history up to date. */
 export type OpenChange = {
   /** Comes before the first write. */
   begin?(): Promise<void>;
@@ -67,5 +67,7 @@ export type OpenChange = {
   close(ending: { successful: boolean; writeRecord: WriteRecord }): Promise<void>;
 };
 
-/** Writes a record's account of the change, which frees its lock unless a rollback follows. It only ever warns. */
+/**
+ * Writes the change's result to a record, and frees the lock unless a rollback follows. A failure is only a warning.
+ */
 export type WriteRecord = (held: HeldRecord, edit: RecordEdit) => Promise<void>;

@@ -1,4 +1,4 @@
-// Tells a saved plan's cluster from any other, with no more rights than reading a ConfigMap.
+// Checks that a saved plan is applied to the cluster that it was made for. The right to read a ConfigMap is enough.
 import { describe, type ResourceRef } from "../../resource/resource.ts";
 import type { AppRef } from "../../model/events.ts";
 import type { ClusterMark } from "../../model/plan.ts";
@@ -29,7 +29,10 @@ export async function markCluster(cluster: Cluster, app: AppRef, options: CallOp
   };
 }
 
-/** One cluster may be reached under several URLs, so the URL decides only where no witness can be read. */
+/**
+ * Compares the UIDs of the marked objects. A cluster can have several URLs, so the URL is compared only if none of
+ * those objects can be read.
+ */
 export async function checkCluster(cluster: Cluster, mark: ClusterMark, options: CallOptions): Promise<void> {
   const uids = await Promise.all(mark.witnesses.map((ref) => uidOf(cluster, ref, options)));
   const index = uids.findIndex((uid) => uid !== undefined);

@@ -34,7 +34,7 @@ export function deleteRecords(cluster: Cluster, plan: DeletePlan, deleting: Dele
     open: (held) => ({
       async beforeWrite(change) {
         if (!homes.has(change)) return;
-        // The record is about to go with its namespace.
+        // Deleting this Namespace deletes the app records in it, so stop renewing their locks.
         for (const { selector, ref } of apps) {
           const record = held.get(selector);
           if (ref.namespace === change.ref.name && held.delete(selector)) await record?.letGo();
@@ -85,7 +85,7 @@ async function removeApp(
   { run: { emit, signal }, settings, plan, record }: Deleting & { plan: DeletePlan; record?: HeldRecord },
 ): Promise<void> {
   const seen = plan.changes.filter(({ live }) => isOwned(live)).map(({ ref }) => groupKind(ref));
-  // Under the lock, no kind can have been added since the plan looked at all of them.
+  // The lock kept other runs from adding a kind since the plan listed them all, so only these need listing again.
   const recorded = settings.lock.enabled && app.record && usedKinds(app.record.spec);
   const kinds = recorded ? [...recorded, ...seen] : undefined;
   if (!kinds && settings.wait.enabled) await cluster.discover({ signal, refresh: true });

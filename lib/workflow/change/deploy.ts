@@ -12,7 +12,7 @@ import { Run } from "../run.ts";
 import { openApp, warmUp } from "./open_app.ts";
 import type { DeployOptions } from "../types.ts";
 
-/** After slow input, such as a pipe, what was read before it is read again. */
+/** If reading the manifests takes this long, as a pipe may, discovery and the app's record are read again. */
 const FRESH_FOR = 5000;
 
 /** Makes an app match its manifests: plans, shows the plan, asks, applies, waits and prunes. */

@@ -19,7 +19,10 @@ function chosenContainers(pod: Resource, { existing, all }: { existing: boolean;
   return containerNames(pod).filter((name) => !names?.length || names.includes(name));
 }
 
-/** Streams the logs of the pods that ask for it, from before the first write until the function that it gives is called. */
+/**
+ * Streams the logs of pods that are annotated for it, from before the first write until the returned function is
+ * called.
+ */
 export async function followDeployLogs(
   cluster: Cluster,
   plan: Plan,

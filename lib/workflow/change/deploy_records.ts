@@ -103,7 +103,7 @@ function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): Reco
   };
 }
 
-/** The record under the app's name, which differs from where it was found after `--prev-app`. */
+/** Moves the record to the app's name if it was found under another, as with `--prev-app`. */
 function relocated(cluster: Cluster, record: AppRecord, { app, settings }: Plan): Promise<AppRecord> {
   if (!record.object.metadata.uid) return Promise.resolve(record);
   return moveRecord(cluster, record, { ...app, qualified: settings.record.qualifiedName });
@@ -120,7 +120,7 @@ async function createHomeNamespace(cluster: Cluster, plan: Plan): Promise<void> 
   });
 }
 
-/** Brings `original`, the hash and the identity up to date on the objects that need no other change. */
+/** Updates the `original`, hash and identity annotations of the objects that need no other change. */
 async function refreshAnnotations(cluster: Cluster, plan: Plan, { run, input }: Deploying): Promise<void> {
   const { signal, emit } = run;
   const discovery = await cluster.discover({ signal });

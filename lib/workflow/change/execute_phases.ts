@@ -1,4 +1,4 @@
-// Connects the executor to a run's locks, guards and output.
+// Runs a plan's phases through `apply/`, with the run's locks, safety checks and output.
 import type { Resource } from "../../resource/resource.ts";
 import { createJudge } from "../../readiness/judge.ts";
 import type { Emit } from "../../model/events.ts";
@@ -18,11 +18,11 @@ type Execution = {
   held: HeldRecords;
   change: OpenChange;
   approved: boolean;
-  /** Gets each change that the server takes. */
+  /** Each change that the server accepts is appended here. */
   written: WrittenChange[];
 };
 
-/** Runs the phases in order, and throws the first failure. After one, only the phases that are marked for it run. */
+/** Runs the phases in order, and throws the first failure. After a failure, only `afterFailure` phases run. */
 export async function executePhases(plan: AppPlan, execution: Execution): Promise<void> {
   if (plan.phases.length === 0) return;
   const scope = await applyScope(plan, execution);
@@ -51,7 +51,7 @@ function reporter({ apps, cluster }: AppPlan, { changes }: Phase, { run, written
   };
 }
 
-/** Throws unless a live object may be taken for a manifest of the app. */
+/** Returns a check that throws unless the app may overwrite the live object that one of its manifests names. */
 export function ownershipCheck(
   { cluster, apps: [app], settings }: Pick<AppPlan, "cluster" | "apps" | "settings">,
   run: Run,
@@ -72,7 +72,7 @@ async function applyScope(plan: AppPlan, { run, held, change: open, approved }: 
   const viewer = { ...run.view, config, masker: run.masker };
   // A new app's record did not exist when the plan was made.
   const apps = plan.apps.map((app) => ({ ...app, record: held.get(app.selector)?.record }));
-  // The guard reads discovery again and again, which must not take kinds away from changes that are under way.
+  // The cascade check refreshes discovery often. It gets its own copy, so that running changes never lose a kind.
   const guardsView = cluster.fresh();
   return {
     cluster,
@@ -89,7 +89,7 @@ async function applyScope(plan: AppPlan, { run, held, change: open, approved }: 
       for (const record of records) await record.confirm();
       await open.beforeWrite?.(change);
     },
-    // Other apps may have moved in since the plan was checked, with kinds that did not exist then.
+    // Since the plan was checked, other apps may have added objects that this would destroy, even of new kinds.
     beforeDestroy: async (change) => {
       if (!cascades(change) || settings.deletion.allowCascade) return;
       await guardsView.discover({ signal, refresh: true });

@@ -43,7 +43,7 @@ export class HistoryWriter {
     return rollbackRevisions > 0 && maxChanges > 0;
   }
 
-  /** Called before the first write. An app that has no revision of what runs now, as after a takeover, gets one. */
+  /** Called before the first write. If what is deployed now has no revision, as after Carvel kapp, one is stored. */
   async open(): Promise<void> {
     const { cluster, options: { record, before, run: { signal } } } = this;
     const existed = before.object.metadata.uid !== undefined;
@@ -76,7 +76,9 @@ export class HistoryWriter {
     ]);
   }
 
-  /** Drops what is beyond the limits. Failed deploys count towards the history's, but never push out a good revision. */
+  /**
+   * Deletes history beyond the limits. Failed deploys count towards `maxChanges`, but never push out a good revision.
+   */
   async trim(): Promise<void> {
     const { maxChanges, rollbackRevisions } = this.options.plan.settings.history;
     const good = restorable(this.#changes, this.#revisions).slice(0, Math.min(rollbackRevisions, maxChanges));
@@ -97,7 +99,7 @@ export class HistoryWriter {
     }
   }
 
-  /** Gives up the oldest revision so that one of the app's own Secrets fits its quota. */
+  /** Deletes the oldest revision so that one of the app's own Secrets fits the namespace's quota. */
   makeRoom(namespace: string): Promise<boolean> {
     if (namespace !== this.options.record.app.namespace) return Promise.resolve(false);
     return this.#freeing ??= this.#dropOldest().finally(() => this.#freeing = undefined);
@@ -118,7 +120,7 @@ export class HistoryWriter {
       const parts = await storeRevision(this.cluster, await make(), { record: this.options.record, change });
       this.#revisions.set(change.name, { change: change.name, parts, whole: true });
     } catch (error) {
-      // An account that may not keep Secrets at all is told once, about its own deploy.
+      // An account that may not create Secrets is warned for this deploy's revision only, not for the earlier one too.
       if (change !== this.#change && isApiError(error, 403)) return;
       this.#warn(`store a revision, so change '${change.name}' cannot be rolled back to`, error);
     }

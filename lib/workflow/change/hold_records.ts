@@ -18,7 +18,7 @@ export async function holdRecords(
 ): Promise<HeldRecords> {
   const { emit, signal } = run;
   signal.throwIfAborted();
-  // One order for all runs, so that two cannot each hold what the other waits for.
+  // Every run takes its locks in the same order, so that two runs cannot deadlock.
   const wanted = (await records.wanted()).sort((a, b) => a.app.selector < b.app.selector ? -1 : 1);
   const held: HeldRecords = new Map(inherited);
   const taken = new Map<HeldRecord, AppRecord>();
@@ -48,7 +48,7 @@ export async function holdRecords(
   }
 }
 
-/** Under `--lock=false`, holding a record keeps nobody out. */
+/** Applies the edit, or throws if another run has changed the app meanwhile, as it can under `--lock=false`. */
 function editUnlessOvertaken(current: AppRecord, { record, edit }: WantedRecord): AppRecord {
   const edited = edit(current);
   // The record already names the new change if an earlier try went through and its answer was lost.

@@ -19,7 +19,7 @@ import type { Run } from "../run.ts";
 
 const DNS_SUBDOMAIN = /^(?=.{1,253}$)[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$/;
 
-/** Sends the requests that every search needs, so that they share a round trip with the reading of the record. */
+/** Starts discovery and the namespace access check early, so that they run while the app's record is being read. */
 export function warmUp(cluster: Cluster, { signal }: Run): void {
   inBackground(cluster.discover({ signal }));
   isConfined(cluster);
@@ -28,11 +28,11 @@ export function warmUp(cluster: Cluster, { signal }: Run): void {
 export type OpenOptions = {
   run: Run;
   settings: Settings;
-  /** Waits for a run that holds the app. */
+  /** Whether to wait while another run holds the app's lock. */
   waits: boolean;
 };
 
-/** The record may still be under `--prev-app`'s name. Nothing is written. */
+/** Finds the app, under `--prev-app`'s name if need be, or makes up a label for a new one. Nothing is written. */
 export async function openApp(cluster: Cluster, ref: AppRef, options: OpenOptions): Promise<AppToDeploy> {
   const { run: { signal, emit }, settings, waits } = options;
   const bySelector = selectorApp(ref);
@@ -80,7 +80,7 @@ export function withRecordLabels(record: AppRecord, wanted: Record<string, strin
   };
 }
 
-/** A new app's record is created only after confirmation, so what would stop that is found out beforehand. */
+/** Checks a new app's name and namespace while planning, since its record is created only after confirmation. */
 export async function checkNewRecord(
   cluster: Cluster,
   app: AppToDeploy,

@@ -4,7 +4,7 @@ import type { AppRef, Op } from "../../model/events.ts";
 /** `refused` means that the run stopped before it tried to write any of an app's objects. */
 export type Failure = {
   ending: "refused" | "failed" | "interrupted" | "lock-lost";
-  /** Secret values in it are masked. */
+  /** The error, with secret values masked. */
   error: unknown;
   /** How the automatic rollback went, if there was one. */
   rollback?: Outcome;
@@ -18,7 +18,7 @@ export type Outcome = ({ ending: "previewed" | "succeeded" } | Failure) & {
   found: boolean;
   /** Whether the plans had any change. */
   changed: boolean;
-  /** The changes that the server took, in that order. */
+  /** The changes that the server accepted, in the order in which it accepted them. */
   written: WrittenChange[];
 };
 

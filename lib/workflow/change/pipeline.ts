@@ -1,4 +1,4 @@
-// The one course of every change: plan, review, approve, lock, execute, close.
+// The steps that every deploy, delete, rollback and `apply` goes through: plan, review, approve, lock, execute, close.
 import { inContext, KappError, messageOf } from "../../base/errors.ts";
 import { changesOf } from "../../model/plan.ts";
 import { StalePlanError } from "../../app/errors.ts";
@@ -10,7 +10,7 @@ import { holdRecords } from "./hold_records.ts";
 import type { Failure, Outcome, WrittenChange } from "./outcome.ts";
 import { review } from "./review.ts";
 
-/** How often an unattended run plans again because other runs got to an app first. */
+/** The most plans that an unattended run makes when other runs keep changing an app before it gets the lock. */
 const MOST_PLANS = 20;
 
 export type PipelineOptions = Pick<RunOptions, "preview" | "confirm" | "holder"> & {
@@ -115,14 +115,14 @@ async function executeAndClose(plan: AppPlan, held: HeldRecords, context: Contex
   return failure;
 }
 
-/** Returns to the last good revision under the same lock, and adds a word on how that went to the failure's error. */
+/** Rolls back to the last good revision under the same lock, and adds the result to the hint of the failure's error. */
 async function rollBack(
   plan: AppPlan,
   { error, changeName }: Failure & { changeName?: string },
   { run, holder, inherited }: Context,
 ): Promise<Outcome> {
   run.emit({ type: "message", message: { kind: "undoing-failure" } });
-  // Its events pass through both runs, so the secrets of both the manifests and the revision are hidden.
+  // The rollback's events pass through both runs, which mask the secrets of the revision and of the failed manifests.
   const inner = new Run(plan.cluster, { onEvent: run.emit, signal: run.signal, view: run.view });
   const outcome = await runPlans(inner, () => plan.planRollback!(inner, changeName), { holder, inherited });
   if ("error" in outcome) run.maskError(outcome.error);

@@ -52,7 +52,7 @@ export type PlanningOptions = Pick<PlanRequest, "purpose" | "restoring"> & {
   settings: Settings;
 };
 
-/** Reads and asks the cluster, and writes nothing. */
+/** Plans a deploy from reads and dry runs. Nothing is written. */
 export async function planManifests(cluster: Cluster, app: AppToDeploy, options: PlanningOptions): Promise<Planned> {
   const { run, input, settings, purpose, restoring } = options;
   const { signal, emit } = run;

@@ -11,7 +11,7 @@ import type { RecordEdit } from "../../app/held_record.ts";
 import { changePrefix } from "../../app/history.ts";
 import { type AppRecord, inUse, NEVER, withSpec } from "../../app/record.ts";
 
-/** The record widened to every kind that the plan writes or has found, so that a killed run loses track of nothing. */
+/** Adds to the record every kind that the plan writes or has found, so that a killed run loses track of no object. */
 export function covering(record: AppRecord, plan: Plan): AppRecord {
   const kinds = [...plan.manifests.map(({ resource }) => resource), ...plan.found.kinds];
   return kinds.length > 0 ? withSpec(record, inUse(kinds, record.spec)) : record;
@@ -32,13 +32,16 @@ export function beginning(plan: Plan, startedAt: string): RecordEdit {
   };
 }
 
-/** After a whole deploy has succeeded, the app is its manifests and nothing else. */
+/** Reduces the record to the manifests' kinds and namespaces, once a deploy of the whole app has succeeded. */
 export function narrowed(record: AppRecord, plan: Plan): AppRecord {
   if (plan.partial || plan.unlisted.length > 0) return record;
   return footprinted(withSpec(record, inUse(plan.manifests.map(({ resource }) => resource))), plan, []);
 }
 
-/** With our own state switched off, the footprint is written only when it says something that the record cannot. */
+/**
+ * Sets the footprint annotation. Under `--lock=false` it is written only for a saved plan, or for namespaces that the
+ * record does not list.
+ */
 function footprinted(record: AppRecord, plan: Plan, occupied: readonly string[]): AppRecord {
   const own = plan.namespaces.filter((name) => name !== CLUSTER_SCOPE);
   const namespaces = sortedUnique([...own, ...occupied]);
@@ -53,7 +56,9 @@ function outlineOf({ manifests, userConfigs }: Plan): string {
   return createHash("sha256").update(stringifyJson([keys, userConfigs])).digest("hex").slice(0, 32);
 }
 
-/** Whether a deploy with no changes may yet have new manifests. Most do not, and are spared reading the revision. */
+/**
+ * Whether the manifests may differ from the last revision although no object changes. If not, the revision is not read.
+ */
 export function mayOutdateRevision(plan: Plan, record: AppRecord): boolean {
   if (plan.settings.history.rollbackRevisions === 0) return false;
   if (plan.refreshes.length > 0 || plan.manifests.some(({ decrypted }) => decrypted)) return true;

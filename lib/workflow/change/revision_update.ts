@@ -38,7 +38,7 @@ export async function revisionUpdate(
   };
 }
 
-/** What a revision deploys, whatever the order and the files that its manifests came in. */
+/** What a revision deploys, in a form that ignores the order of its manifests and the files that they came from. */
 function substanceOf({ manifests, userConfigs }: Revision): Json {
   const resources = Object.fromEntries(manifests.map(({ resource }) => [keyOf(resource), resource]));
   return { resources, userConfigs: userConfigs as unknown as Json };

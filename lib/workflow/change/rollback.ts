@@ -77,13 +77,13 @@ export async function planRollback(
   return await plan(opened);
 }
 
-/** Under `--lock=false` another deploy may have begun since the failed one. Unless it has failed too, it must stand. */
+/** Whether another deploy has begun since the failed one, as it can under `--lock=false`, and has not failed too. */
 function isOvertaken({ spec }: AppRecord, { failed, changes }: { failed?: string; changes: ChangeRecord[] }): boolean {
   const last = changes.find(({ name }) => name === spec.lastChangeName)?.spec ?? spec.lastChange;
   return spec.lastChangeName !== failed && last.successful !== false;
 }
 
-/** Which changes a rollback may make, and the warnings about those that it has been asked about and left out. */
+/** `permits` says whether a rollback may make a change, and `warnings` describes the changes that it rejected. */
 function sparing(
   { rerunJobs, deleteData }: Pick<RollbackOptions, "rerunJobs" | "deleteData">,
 ): { permits: (change: Change) => boolean; warnings: () => string[] } {
@@ -93,7 +93,7 @@ function sparing(
       const kind = groupKind(change.ref);
       const runsJob = kind === KIND.job && change.manifest !== undefined && !rerunJobs;
       const losesData = HOLDS_DATA.includes(kind) && mayDestroy(change) && !deleteData;
-      // The server refuses to shrink a claim, and that must not hold up the rest.
+      // The server refuses to shrink a PersistentVolumeClaim, and that must not block the rest of the rollback.
       const shrinks = kind === KIND.claim && change.op === "update" && !mayDestroy(change) &&
         sizeOf(change.live) !== sizeOf(change.desired);
       if (shrinks) spared.sizes.add(describe(change.ref));
@@ -120,7 +120,9 @@ function mayDestroy(change: Change): boolean {
   return destroys(change) || (change.op === "update" && mayReplace(change) && !acceptedInPlace);
 }
 
-/** Without `to`, it never passes over a successful deploy that has no revision, since that would undo more than asked. */
+/**
+ * Without `to`, it fails if the previous successful deploy has no revision: an older one would undo more than asked.
+ */
 function chooseRevision(
   record: AppRecord,
   { to, changes, revisions }: { to?: string; changes: ChangeRecord[]; revisions: Map<string, StoredRevision> },

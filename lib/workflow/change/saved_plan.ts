@@ -50,7 +50,7 @@ export async function makePlan(connection: Cluster, options: DeployOptions): Pro
 
 export type ApplyPlanOptions = RunOptions & Pick<DeployOptions, "onRecord"> & {
   plan: Plan;
-  /** Override those that the plan was made with. */
+  /** These override the settings that the plan was made with. */
   settings?: Overrides;
 };
 
@@ -107,7 +107,7 @@ async function openPlanned(cluster: Cluster, plan: Plan, run: Run): Promise<{ ap
   });
 }
 
-/** Each change against a fresh read of its object, validated with this account's rights. */
+/** Plans each saved change again from a fresh read, with this account's rights. Throws if the approved diff differs. */
 async function reassess(
   cluster: Cluster,
   { changes, settings }: Phase & Pick<Plan, "settings">,

@@ -19,7 +19,7 @@ import { viewPhases } from "../view.ts";
 
 export type CompareOptions = ViewOptions & {
   changeFilter?: ChangeFilter;
-  /** Compares with an old object's `original`, where its hash shows that to be valid. */
+  /** Compares with an old object's `original` annotation, if its hash shows that the object has not changed since. */
   againstLastApplied?: boolean;
   /** Only its mask rules apply. */
   config?: Config;

@@ -20,7 +20,7 @@ import { mustExist } from "./status.ts";
 import type { Drift, ReadOptions, RunOptions } from "../types.ts";
 import { viewChange, type Viewer } from "../view.ts";
 
-/** Drift is what a deploy of the last manifests would repair, whoever has the objects now. */
+/** Drift is what deploying the last manifests again would repair, even in objects that another app has since taken. */
 const DRIFT_SETTINGS = withOverrides(DEFAULT_SETTINGS, {
   "selection.patch": true,
   "wait.enabled": false,
@@ -29,8 +29,8 @@ const DRIFT_SETTINGS = withOverrides(DEFAULT_SETTINGS, {
 });
 
 /**
- * What has been changed or deleted since an app's last deploy, which is what deploying the same manifests would undo.
- * So the fields that a deploy leaves to controllers are no drift. Nor is an autoscaler's replica count, ever.
+ * Finds what has been changed or deleted since an app's last deploy: what deploying the same manifests would undo.
+ * Fields that a deploy leaves to controllers do not count, and a replica count that an autoscaler set never does.
  */
 export function findDrift(
   connection: Cluster,
@@ -58,7 +58,7 @@ export function findDrift(
       },
       purpose: "preview",
       restoring: { permits: isRepair },
-      // Drift is no deploy, and has no need of validation.
+      // Nothing is deployed here, so the warning about skipped validation is dropped.
       emit: (event) =>
         event.type === "warning" && !event.text.startsWith("Validation was skipped") ? run.emit(event) : undefined,
       onRead: (live) => run.masker.learn(live),
@@ -85,21 +85,24 @@ async function driftOf(change: Write, viewer: Viewer & DiffContext): Promise<Dri
   const edits = editsBetween(comparable(before, config), comparable(after, config))
     .filter((edit) => !isRenumbering(edit) || managersOf(live, [edit]).length > 0);
   if (edits.length === 0) return undefined;
-  // The newest copy of a versioned resource differs although nobody has touched it, so it is not the one deployed.
+  // The newest versioned copy is unedited and still differs, so the copy that was deployed must have been deleted.
   if (change.op === "create" && await lastApplied(live, viewer)) return deleted(change, viewer);
   const { before: now, after: deployed } = viewChange({ ...change, sides: { before, after } }, viewer);
   const ref = { ...change.ref, name: live.metadata.name! };
   return { ref, state: "changed", by: managersOf(live, edits), before: deployed, after: now };
 }
 
-/** A versioned resource goes by its bare name, since the number of a copy that has gone is not known. */
+/** A versioned resource is reported without `-ver-N`, since the number of a deleted copy is not known. */
 function deleted(change: Write, viewer: Viewer): Drift {
   const name = splitVersion(change.manifest.resource)?.base.metadata.name ?? change.ref.name;
   const { after } = viewChange({ ...change, sides: undefined }, viewer);
   return { ref: { ...change.ref, name }, state: "deleted", by: [], before: after };
 }
 
-/** Repairing a versioned resource gives it a new number, which says nothing against the objects that refer to it. */
+/**
+ * Whether an edit changes only a `-ver-N` suffix. Repairing a versioned resource renumbers it, which is not drift in
+ * the objects that refer to it.
+ */
 function isRenumbering({ from, to }: Edit): boolean {
   const [old, next] = [from, to].map((value) => typeof value === "string" && value.replace(/-ver-\d+/g, "-ver-"));
   return old !== false && old === next;

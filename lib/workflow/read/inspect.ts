@@ -13,7 +13,7 @@ import { latestRevision } from "../snapshot.ts";
 import { warmUp } from "../change/open_app.ts";
 import type { AppResource, InspectOptions, ReadOptions } from "../types.ts";
 
-/** Every object that carries an app's label, with its owner and the built-in verdict on it. */
+/** Every object that carries an app's label, with its owner and its readiness by the built-in rules. */
 export function inspect(connection: Cluster, options: InspectOptions): Promise<AppResource[]> {
   const { filter, kinds } = options;
   return readingApp(connection, options, async (app, run) => {
@@ -55,7 +55,10 @@ export function presented(live: Resource, run: Run): AppResource {
   };
 }
 
-/** Has the run mask by the apps' own Configs, and hide what was decrypted for them. Call it before anything is learnt. */
+/**
+ * Makes the run mask by the Configs and decrypted values in the apps' latest revisions. This replaces the run's masker,
+ * so call it before `masker.learn`.
+ */
 export async function learnRevisions(cluster: Cluster, apps: readonly App[], run: Run): Promise<void> {
   if (run.view.mask === false) return;
   const found = await Promise.all(apps.map((app) => latestRevision(cluster, app, run).catch(() => undefined)));

@@ -19,7 +19,7 @@ export type LogsOptions = ReadOptions & Pick<LogSink, "whenRead"> & {
   /** Patterns, in which `%` at either end matches anything. */
   podName?: string;
   containerNames?: string[];
-  /** Reads each container's run before the present one. */
+  /** Reads the log of each container's previous instance, as `kubectl logs --previous` does. */
   previous?: boolean;
   mask?: boolean;
 };

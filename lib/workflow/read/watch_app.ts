@@ -14,7 +14,7 @@ import type { AppResource, ReadOptions } from "../types.ts";
 
 const COALESCE = 150;
 const RECORD_INTERVAL = 2000;
-/** How long a search stands. The next finds what no record announces: an operator's kinds, or rights that were granted. */
+/** How often to search the cluster again, to find what the record does not show: an operator's kinds, or new rights. */
 const SEARCH_LIFETIME = 60_000;
 
 /** Kinds that controllers may add to an app at any time. */
