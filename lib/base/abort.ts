@@ -1,7 +1,7 @@
 const waiting = new WeakMap<AbortSignal, Set<() => void>>();
 
 /**
- * Calls `callback` when the signal aborts, and returns the function that withdraws it. A signal gets one real listener
+ * Calls `callback` when the signal aborts, and returns a function that unregisters it. A signal gets one real listener
  * however many requests share it, because adding and removing listeners takes time in proportion to their number.
  */
 export function onAbort(signal: AbortSignal | undefined, callback: () => void): () => void {

@@ -49,7 +49,7 @@ export function runProgram(command: string, options: ProgramOptions): Promise<Bu
       clearTimeout(timer);
       signal?.removeEventListener("abort", abort);
     };
-    // Nothing waits for the program to go: it may ignore the signal, or have children that hold its pipes.
+    // Does not wait for the program to exit: it may ignore the signal, or have children that keep its pipes open.
     const stop = (reason: unknown): void => {
       cleanUp();
       reject(reason);
@@ -79,7 +79,7 @@ export function runProgram(command: string, options: ProgramOptions): Promise<Bu
       const stderr = Buffer.concat(output.stderr).toString();
       reject(new ProgramError(killedBy ?? `exit code ${code}`, { code: code ?? undefined, stderr }));
     });
-    // If the program leaves before it has read everything, its exit status says why.
+    // A write error is ignored: if the program exits before reading all its input, its exit status says why.
     child.stdin?.on("error", () => {}).end(input);
   });
 }

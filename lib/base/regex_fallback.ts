@@ -1,6 +1,6 @@
 /**
- * Only for patterns that RE2 cannot compile. A path's may mix JavaScript's syntax with RE2's, as `(?i)\A(?!team)` does.
- * Stored revisions and plans hold such patterns, so what they match must not change.
+ * Runs the patterns that RE2 cannot compile. One in a Config path may mix JavaScript's syntax with RE2's, as
+ * `(?i)\A(?!team)` does. Stored revisions and plans hold such patterns, so what they match must not change.
  */
 
 export type Usage = "path" | "cel";
@@ -27,7 +27,10 @@ function respell(token: string, quoted?: string, escaped?: string): string {
 
 const ESCAPE_OR_CLASS = /\\.|\[((?:\\.|\[:\w+:\]|[^\]\\])*)\]/gs;
 
-/** A pattern in CEL is otherwise JavaScript's own, in which `\A` is a letter and a bare `[:alpha:]` is a set of five. */
+/**
+ * Apart from this, a pattern in CEL is read as JavaScript, where `\A` is the letter A and a bare `[:alpha:]` is a set
+ * of five characters.
+ */
 function respellPosixClasses(source: string): string {
   return source.replace(
     ESCAPE_OR_CLASS,

@@ -8,7 +8,7 @@ import { parseValue } from "../settings/values.ts";
 
 export type CommandLine = {
   command: Command;
-  /** The words after the command's own. */
+  /** The arguments after the command's name, other than flags. */
   operands: string[];
   /** By each flag's main name. */
   given: Map<string, FlagValue>;

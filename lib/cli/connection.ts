@@ -7,10 +7,10 @@ import type { Flags } from "../settings/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 import { trace } from "./trace.ts";
 
-/** How long output is held back for the names of the nodes, which are only a courtesy. */
+/** How long output waits for the node names in the `Target cluster` line, which can do without them. */
 const NODES_PATIENCE_MS = 3000;
 
-/** Connects, and closes the connection when the command ends. The `Target cluster` line costs no waiting. */
+/** Connects, and closes the connection when the command ends. The `Target cluster` line delays no request. */
 export async function openCluster(invocation: Invocation): Promise<Cluster> {
   const cluster = await openClusterSilently(invocation);
   announceCluster(invocation, cluster);
@@ -29,7 +29,9 @@ export async function openClusterSilently({ flags, host, output, cleanups }: Inv
   return cluster;
 }
 
-/** Asks for the nodes beside the command's own first requests, and keeps the line's place until they are known. */
+/**
+ * Prints the `Target cluster` line. Nodes are listed in the background, and later output is held until that is done.
+ */
 export function announceCluster({ host, output, cleanups }: Invocation, cluster: Cluster): void {
   if (output.mode === "piped") return;
   const patience = [host.signal, AbortSignal.timeout(NODES_PATIENCE_MS)];
@@ -68,7 +70,7 @@ export async function connectAsTold(flags: Flags, options: ConnectOptions): Prom
   return cluster;
 }
 
-/** The host's case, a default port and a final slash make no other server. */
+/** Normalises a server URL for comparison: the host's case, a default port and a trailing slash do not matter. */
 function canonicalServer(server: string): string {
   const url = URL.parse(server.includes("://") ? server : `https://${server}`);
   return url ? `${url.protocol}//${url.host}${url.pathname.replace(/\/+$/, "")}` : server;

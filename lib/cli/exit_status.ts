@@ -1,6 +1,6 @@
 import { KappError } from "../base/errors.ts";
 
-/** Not a failure, but the answer to `--diff-exit-status` or `--apply-exit-status`, which kapp words as an error. */
+/** Not a failure, but the result of `--diff-exit-status` or `--apply-exit-status`, worded as an error. */
 export class ExitStatus extends KappError {
   override name = "ExitStatus";
   readonly exitCode: 2 | 3;

@@ -1,7 +1,7 @@
 import { KappError } from "../base/errors.ts";
 import type { Environment } from "../settings/resolve.ts";
 
-/** All that the command line uses of its process, so that a test can run it without starting one. */
+/** Everything that the CLI needs from its process, so that a test can run the CLI without starting one. */
 export type Host = {
   env: Environment;
   /** These never wait and never throw. What they are given is written in order, as fast as it is read. */

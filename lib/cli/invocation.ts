@@ -9,6 +9,6 @@ export type Invocation = {
   flags: Flags;
   host: Host;
   output: Output;
-  /** Run when the command has ended, well or not, and before its verdict is printed. */
+  /** Run when the command has succeeded or failed, before its final message is printed. */
   cleanups: (() => void | Promise<void>)[];
 };

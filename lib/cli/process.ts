@@ -11,7 +11,9 @@ const SIGNAL_ECHO_MS = 200;
 /** How long an interrupted run waits for somebody to read the rest of its output. */
 const LAST_WORDS_MS = 2000;
 
-/** A reader that left, as `head` does, had all that it wanted. A full disk lost output that somebody needs. */
+/**
+ * Write errors that are no failure: the reader exited, as `head` does. Others, such as a full disk, lose needed output.
+ */
 const READER_LEFT = ["EPIPE", "ECONNRESET"];
 
 /**
@@ -63,7 +65,7 @@ function listenForSignals(interrupts: AbortController, { nohup }: { nohup: boole
     runtime.onSignal(name, () => {
       const interrupt = new Interrupt(name);
       firstAt ??= performance.now();
-      // One hang-up is reported by the shell and again by the kernel, and nobody is left to be impatient.
+      // A second SIGHUP does not force an exit: the shell and the kernel both send one, and no user is left to insist.
       if (name !== "SIGHUP" && performance.now() - firstAt > SIGNAL_ECHO_MS) runtime.exit(interrupt.exitCode);
       interrupts.abort(interrupt);
       resolve(interrupt);

@@ -9,7 +9,7 @@ const HINT = "Pass --yes to go ahead without being asked.";
 const NEWLINE = 10;
 const LONGEST_ANSWER = 1024;
 
-/** What a workflow calls before it changes anything; nothing under `--yes`, which makes the run unattended. */
+/** The prompt that a workflow calls before it changes anything. Undefined under `--yes`, so the run is unattended. */
 export function confirmation(invocation: Invocation): (() => Promise<void>) | undefined {
   return invocation.flags.get("yes") ? undefined : () => ask(invocation);
 }

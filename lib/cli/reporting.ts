@@ -9,7 +9,7 @@ import type { ReadOptions, ViewOptions } from "../workflow/types.ts";
 import type { Flags } from "../settings/resolve.ts";
 import type { Invocation } from "./invocation.ts";
 
-/** How many characters may wait for a stalled reader before a deploy, which cannot wait, leaves out logs. */
+/** How many characters may be queued for a stalled reader before pod logs are dropped, since a deploy cannot pause. */
 const LOG_BACKLOG = 16 * 1024 * 1024;
 
 /** Prints a workflow's events in the way that `--progress` asks for. */

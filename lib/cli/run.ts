@@ -12,7 +12,7 @@ import { commandLineLayer, Flags } from "../settings/resolve.ts";
 import { type Host, Interrupt } from "./host.ts";
 import type { Invocation } from "./invocation.ts";
 
-/** Runs one command line to its end, prints its verdict and gives the exit code. It never throws. */
+/** Runs one command line, prints its final message and returns the exit code. It never throws. */
 export async function run(args: readonly string[], host: Host): Promise<number> {
   if (args[0] === "__complete" || args[0] === "__completeNoDesc") {
     const { printCompletions } = await import("./completion/complete.ts");

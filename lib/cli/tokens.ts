@@ -8,9 +8,9 @@ export type Token =
   | { type: "mistake"; message: string; flag?: Flag };
 
 /**
- * Splits arguments by the rules of Go's pflag, which kapp's users write to: a bool takes a value only after `=`, any
- * other flag takes the next word whatever it is, and short bools combine. It never throws, because the command is found
- * by trying each command's flags. An unknown flag is assumed to take a value.
+ * Splits arguments by the rules of Go's pflag, which Carvel kapp uses: a bool takes a value only after `=`, any other
+ * flag takes the next word whatever it is, and short bools combine. It never throws, because the command is found by
+ * trying each command's flags. An unknown flag is assumed to take a value.
  */
 export function tokenize(args: readonly string[], flags: readonly Flag[]): Token[] {
   const rest = [...args];

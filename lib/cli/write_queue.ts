@@ -1,6 +1,8 @@
 import type { Runtime, Stream } from "./runtime/runtime.ts";
 
-/** How long to leave a full pipe alone. A parent may hand one down in non-blocking mode, which refuses to wait. */
+/**
+ * How long to wait before retrying a full pipe. A pipe inherited in non-blocking mode fails a write instead of waiting.
+ */
 const RETRY_MS = 5;
 
 /**

@@ -1,3 +1,4 @@
+// Keeps what the cluster allocated to an object, such as node ports and volume bindings, across an update.
 import { field, mapField, mapsField } from "../resource/fields.ts";
 import { withKey } from "../resource/path.ts";
 import { annotation, groupKind, type Resource, withMetadata } from "../resource/resource.ts";

@@ -1,3 +1,4 @@
+// Marks the values that a dry run made up, such as a cluster IP, so that a diff does not show them as final.
 import { type Path, replaceAt, valuesAt } from "../resource/path.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
 import type { Json } from "../base/json.ts";

@@ -1,3 +1,4 @@
+// Reads `managedFields`. A "claim" here is a field manager's ownership of a field, not a PersistentVolumeClaim.
 import { field } from "../resource/fields.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
 import { equal, getKey, isObject, type Json, type JsonObject, parseJson } from "../base/json.ts";

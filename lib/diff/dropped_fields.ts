@@ -1,4 +1,4 @@
-// Kubernetes drops a field whose feature gate is off without a word, even under strict validation.
+// Kubernetes silently drops a field whose feature gate is off, even under strict validation.
 import type { Resource } from "../resource/resource.ts";
 import { isCustomResource } from "../rules/matchers.ts";
 import { getKey, isObject, type Json } from "../base/json.ts";

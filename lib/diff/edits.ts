@@ -18,7 +18,7 @@ function isFilledMap(value: Value): value is JsonObject {
   return isObject(value) && Object.keys(value).length > 0;
 }
 
-/** Without the items that end both lists, so that one insertion is one edit and does not shift those after it. */
+/** Drops the trailing items that both lists share, so that one insertion is one edit and does not shift the rest. */
 function withoutCommonEnd(a: Json[], b: Json[]): [Json[], Json[]] {
   let count = 0;
   while (count < Math.min(a.length, b.length) && equal(a.at(-1 - count), b.at(-1 - count))) count++;
@@ -62,7 +62,10 @@ function withoutVolatile({ status: _status, ...resource }: Resource): Resource {
   return { ...resource, metadata: withKey(metadata, "selfLink", undefined) };
 }
 
-/** What a diff compares: nothing excluded, volatile or of kapp's own bookkeeping, and no empty label or annotation map. */
+/**
+ * What a diff compares: the object without excluded fields, those that the server maintains, kapp's own annotations,
+ * and empty label or annotation maps.
+ */
 export function comparable(resource: Resource, config: Config): Resource {
   const result = withoutVolatile(withoutIdentity(strip(resource, config)));
   for (const key of ["labels", "annotations"] as const) {

@@ -1,3 +1,4 @@
+// Facts about Kubernetes' schemas: which maps hold independent entries, and which fields exclude each other.
 import { getKey, type JsonObject } from "../base/json.ts";
 
 const LOOSE_MAPS = new Set([
@@ -18,7 +19,7 @@ export function isLooseMap(key: string): boolean {
 
 const HANDLERS = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"];
 
-/** Fields of which a map may hold only one, by the key that the map, or its list, is under. */
+/** Mutually exclusive fields, by the key of the map that holds them, or of the list that the map is in. */
 const ALTERNATIVES = new Map([
   ["env", ["value", "valueFrom"]],
   ["valueFrom", ["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef", "fileKeyRef"]],

@@ -1,3 +1,4 @@
+// Keeps foreign fields in an update: live fields that the manifest lacks and that others, such as controllers, own.
 import { field, mapField } from "../resource/fields.ts";
 import { type Path, removeAt, withKey } from "../resource/path.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
@@ -40,7 +41,7 @@ type Place = {
  */
 function wasWithdrawn({ original, claims, isItem, hasOriginal }: Place): boolean {
   if (isItem || (isObject(original) && Object.keys(original).length > 0)) return true;
-  // What kapp owns and `original` lacks is a server default, which will come back around the foreign fields.
+  // A field that kapp owns but `original` lacks is a server default, which the server will fill in again.
   return claims.some((claim) =>
     ownsPlace(claim) && !isLeaf(claim) && !(hasOriginal && claim.entry.manager === OUR_MANAGER)
   );

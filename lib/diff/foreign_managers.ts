@@ -1,3 +1,4 @@
+// Decides which field managers are foreign, meaning that a deploy keeps their fields.
 import { field } from "../resource/fields.ts";
 import type { ManagedFieldsEntry, Resource } from "../resource/resource.ts";
 import { equal, isObject, type Json } from "../base/json.ts";
@@ -64,8 +65,8 @@ function content(resource: Resource): Resource {
 }
 
 /**
- * Those who deployed the object before kapp did. Writing a value that is already there takes no ownership, so they
- * still own what kapp has applied since. A value of `original` that kapp owns as well was kapp's first.
+ * The managers that deployed the object before kapp did. Writing an unchanged value does not transfer ownership, so
+ * they still own fields that kapp has applied since. A value of `original` that kapp also owns was kapp's first.
  */
 function earlierDeployers({ manifest, live, original }: Versions, claims: Claim[]): Set<ManagedFieldsEntry> {
   const ofManifest = [...ownersOfSharedValues(live, content(manifest), { claims })];

@@ -1,3 +1,4 @@
+// Builds the update of a Pod or Job from its live `spec`, which is mostly immutable.
 import { field, textField } from "../resource/fields.ts";
 import { withKey } from "../resource/path.ts";
 import { groupKind, type Resource } from "../resource/resource.ts";
@@ -26,7 +27,7 @@ const ITEM_KEYS = new Map([
 function overlayList(wanted: Json[] | undefined, live: Json[], { original, under }: Place): Value {
   const named = live.every((item) => textField(item, "name") !== undefined);
   const identity = ITEM_KEYS.get(under) ?? (named ? ["name"] : undefined);
-  // The items of other lists cannot be told apart, so the live list serves only while the manifest's is as it was.
+  // Items with no identifying key cannot be paired, so the live list is kept only if the manifest's is unchanged.
   if (!identity) return live.every(isObject) && equal(wanted, original) ? live : wanted;
   const originals = counterparts(live, original, identity);
   const items = mergeItems(wanted ?? [], live, {

@@ -19,13 +19,13 @@ type Place = {
   claims: Claim[];
   /** The key that this value, or its list, is under. */
   under: string;
-  /** Whether `original` and `managedFields` tell the whole story of this place. */
+  /** Whether `original` and `managedFields` fully show who wrote what at this place. */
   known: boolean;
   /** Absent for a custom resource, whose defaults cannot be known. */
   builtInKind?: string;
 };
 
-/** The server defaults nothing in these, and `original` may lack their values for being secret. */
+/** The server sets no defaults under these keys, and `original` may omit their values because they are secret. */
 const DATA_KEYS = new Set(["data", "binaryData"]);
 
 /** If only kapp has written here, any difference from `original` is the server's doing, and it will do it again. */

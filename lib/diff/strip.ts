@@ -9,7 +9,7 @@ const HISTORY = [ANNOTATION.original, ANNOTATION.originalHash, ANNOTATION.origin
 const IDENTITY = [ANNOTATION.identity];
 const BOOKKEEPING = [...IDENTITY, ...HISTORY];
 
-/** A map that this empties stays as `{}`, which the stored hash depends on. */
+/** If no annotation is left, the map stays as `{}`, because the stored hash depends on that. */
 function withoutAnnotations(resource: Resource, names: string[]): Resource {
   const before = resource.metadata.annotations;
   if (!before || !names.some((name) => before[name] !== undefined)) return resource;
@@ -27,7 +27,7 @@ export function withoutHistory(resource: Resource): Resource {
   return withoutAnnotations(resource, HISTORY);
 }
 
-/** Without identity and history. */
+/** Without the identity annotation, and without those that `withoutHistory` removes. */
 export function withoutBookkeeping(resource: Resource): Resource {
   return withoutAnnotations(resource, BOOKKEEPING);
 }

@@ -35,7 +35,7 @@ export type Lock = {
   holder: string;
   since: string;
   expires: string;
-  /** Makes every renewal a real write. */
+  /** Differs on each renewal, so that the server never skips the write as unchanged. */
   renewal: number;
 };
 
@@ -51,16 +51,16 @@ export function encodeLock(value: Lock): string {
   return encode(lock, value);
 }
 
-/** A damaged lock holds nothing. The version is not looked at, because a newer kapp's lock must be respected too. */
+/** A damaged lock counts as no lock. The version is ignored, because a newer kapp's lock must be respected too. */
 export function decodeLock(json: string | undefined): Lock | undefined {
   const value = json ? attempt(() => read(lock, readJson(json))) : undefined;
   return value instanceof FormatError ? undefined : value;
 }
 
 /**
- * What the last change knew beyond kapp's record: every namespace that may hold an object of the app, so that an
- * account that cannot list across namespaces need not search; the saved plan that it applied; and a digest of
- * which manifests it had.
+ * What the last change knew that Carvel kapp's record has no field for: every namespace that may hold an object of the
+ * app, so that an account that cannot list across namespaces need not search; the ID of the saved plan that it applied;
+ * and a digest of which manifests it had.
  */
 export type Footprint = { namespaces: string[]; plan?: string; outline?: string };
 

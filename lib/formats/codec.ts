@@ -3,7 +3,7 @@ import * as v from "npm:valibot@1.6.0";
 import { isObject, parseJson } from "../base/json.ts";
 import { KappError } from "../base/errors.ts";
 
-/** `schema` turns stored JSON into the model's `T`, and `write` turns it back. A codec fits no wider or narrower type. */
+/** `schema` turns stored JSON into the model's `T`, and `write` turns it back. A codec type-checks for exactly `T`. */
 export type Codec<T> = { schema: v.GenericSchema<unknown, T>; write: (value: T) => unknown };
 
 /** Stored data that cannot be read. The message names a place and never a value, since values may be secret. */
@@ -113,7 +113,7 @@ export function fields<T>(table: Table<T>): Codec<T> {
   return { schema: v.pipe(isMap, v.object(entries, "is missing"), v.transform(read)), write };
 }
 
-/** A union of objects. `problem` must find fault with every combination of fields that is not one of its members. */
+/** A union of objects. `problem` must reject every combination of fields that is not one of the union's members. */
 export function variants<T>(table: Table<T>, problem: (value: AllFields<T>) => string | undefined): Codec<T> {
   return checked(fields(table), (value) => problem(value as AllFields<T>));
 }

@@ -85,7 +85,7 @@ const refresh = checked(
 
 const graph = fields<ChangeGraph>({ groups: ["groups", texts], waitsFor: ["waitsFor", list(list(count))] });
 
-/** A run of such a graph would crash, or wait for ever. */
+/** Finds a fault in a stored graph that would make a run crash or wait for ever. */
 function graphProblem({ changes, graph: { groups, waitsFor } }: Phase): string | undefined {
   if (waitsFor.length !== changes.length + groups.length) return "has a graph that does not match its changes";
   const edges = waitsFor.flat();
@@ -129,7 +129,7 @@ const ALL_BUT_PHASES: Table<Omit<Plan, "phases">> = {
   partial: ["partial", flag],
   unlisted: ["unlisted", texts],
   wantsLogs: ["wantsLogs", flag],
-  // The model may lack it but a file may not, or the plan could be applied to any cluster.
+  // `cluster` is optional in the model but required in a file, or the plan could be applied to any cluster.
   cluster: ["cluster", { schema: clusterMark.schema, write: optional(clusterMark).write }],
 };
 

@@ -88,7 +88,7 @@ const child = fields<{ ref: ResourceRef; readiness: Readiness }>({
   readiness: ["readiness", readiness],
 });
 
-/** `node` and `stopsRun` only serve the making of batches. */
+/** `node` and `stopsRun` are left out, since they are only used to group events into batches. */
 type Published = Partial<Omit<AllFields<ProgressEvent>, "node" | "stopsRun">> & Pick<ProgressEvent, "type">;
 
 const event: Codec<Published> = fields<Published>({

@@ -10,7 +10,7 @@ const allow = fields<NonNullable<SettingsByPath["placement.allow"]>>({
   cluster: ["cluster", flag],
 });
 
-/** Older plans lack a setting that is added later. Its row needs `ifAbsent`, with the value that does what they did. */
+/** A setting that is added later needs `ifAbsent` in its row, with a value that keeps older plans behaving the same. */
 export const STORED_SETTINGS: Table<SettingsByPath> = {
   "apply.timeout": ["applyTimeout", number],
   "apply.checkInterval": ["applyCheckInterval", number],

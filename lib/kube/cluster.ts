@@ -74,9 +74,9 @@ export type LogOptions = CallOptions & {
 };
 
 /**
- * The one door to a cluster. Reads and dry runs are retried until they succeed or the retry budget is spent. A real
- * write is repeated only when the server certainly did not act on it; otherwise it throws `LostAnswerError`, and the
- * caller reads before writing again. A refusal throws `ApiError`. Every object returned has `apiVersion` and `kind`.
+ * All access to a cluster. Reads and dry runs are retried until they succeed or the retry budget is spent. A real write
+ * is repeated only when the server certainly did not act on it; otherwise it throws `LostAnswerError`, and the caller
+ * reads before writing again. A refusal throws `ApiError`. Every object returned has `apiVersion` and `kind`.
  */
 export interface Cluster {
   /** The server's URL, as the kubeconfig gives it. */

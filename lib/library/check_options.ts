@@ -7,7 +7,7 @@ import type { Flag, FlagSet } from "../settings/flag.ts";
 import { DISCOVERY_FLAGS } from "../settings/flags/selection.ts";
 import type * as Options from "./options.ts";
 
-/** Timers fire at once when given more. */
+/** The longest delay that a timer takes. With a longer one it fires at once. */
 const LONGEST_DURATION = 2 ** 31 - 1;
 
 const BOOLEAN = v.boolean("must be true or false");

@@ -11,7 +11,7 @@ export type ConnectOptions = {
   env?: Record<string, string | undefined>;
   /** The path of a kubeconfig, or a loaded `KubeConfig`. It beats `env.KUBECONFIG`. */
   kubeconfig?: string | KubeConfigLike;
-  /** The text of a kubeconfig. It goes with neither `kubeconfig` nor `context`. */
+  /** The text of a kubeconfig. It cannot be combined with `kubeconfig` or `context`. */
   kubeconfigYaml?: string;
   /** Defaults to the kubeconfig's current context. */
   context?: string;

@@ -13,7 +13,7 @@ import type { ApplyOptions, PlanFileOptions, PlanOptions } from "./options.ts";
 import { deployRequest, flagsFor } from "./request.ts";
 import type { AppEvent, Change, Connection, Plan } from "./results.ts";
 
-/** Nothing in a whole plan is masked, so it is kept where no logger or serialiser finds it. */
+/** The full plan behind each public handle. It is unmasked, so it is kept where no logger or serialiser finds it. */
 const wholePlans = new WeakMap<Plan, WholePlan>();
 
 /** The handle is frozen because editing it would change nothing that is applied. */

@@ -36,8 +36,9 @@ function scalarsIn(value: Json | undefined): string[] {
 }
 
 /**
- * Keeps secret values out of output. One instance serves a whole run, since equal values share a number. Short and
- * common values, and those that are also the name of an object or namespace, are hidden only where a mask rule points.
+ * Keeps secret values out of output. One instance serves a whole run, so that equal values get the same numbered
+ * placeholder. Short and common values, and those that are also the name of an object or namespace, are hidden only
+ * where a mask rule points.
  */
 export class Masker {
   readonly #rules: PathRule[];

@@ -3,12 +3,12 @@ import { ANNOTATION, OURS } from "../resource/names.ts";
 import { annotation, describe, hasAnnotation, keyOf, type Resource } from "../resource/resource.ts";
 import { type CelRule, type CelSources, type Compile, compileCelRule } from "./cel_rule.ts";
 
-/** The CEL that judging this object may take. Someone else writes an `exists` object, so its CEL may be anything. */
+/** The CEL that may be needed to judge this object. It is unknown for an `exists` object, which someone else writes. */
 export function possibleCel(resource: Resource): CelSources | "unknown" | undefined {
   return hasAnnotation(resource, ANNOTATION.exists) ? "unknown" : sourcesOf(resource);
 }
 
-/** The Deployment controller copies a Deployment's annotations to its ReplicaSets, of which they do not speak. */
+/** The Deployment controller copies a Deployment's annotations to its ReplicaSets, but they are not meant for those. */
 export function inheritsAnnotations({ kind, metadata }: Resource): boolean {
   return kind === "ReplicaSet" && (metadata.ownerReferences ?? []).some((owner) => owner.kind === "Deployment");
 }

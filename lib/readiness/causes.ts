@@ -111,7 +111,7 @@ function blockedRollout(set: Resource, pod: Pod): Problem[] {
   return blocks ? [{ reason: "RolloutBlocked", message }] : [];
 }
 
-/** Events outlive their causes by an hour. What has become of the pods shows which are over. */
+/** Events last an hour, even after their cause has gone. The pods' present state shows which no longer apply. */
 function ownerWarningTest(pods: Pod[]): (subject: Subject, warning: Warning) => boolean {
   const lastCreated = pods.reduce((last, pod) => Math.max(last, Date.parse(pod.metadata.creationTimestamp!) || 0), 0);
   const allScheduled = pods.length > 0 && pods.every(isScheduled);
@@ -145,7 +145,7 @@ function identityOf({ subject, problem }: Finding): string {
   return `${subject.kind}/${problem.container ?? ""}/${text.replaceAll(subject.name, "")}`;
 }
 
-/** The choice does not depend on the order of the pods, so that an unchanged account is not printed again. */
+/** The choice does not depend on the order of the pods, so that an unchanged report is not printed again. */
 function isBetterExample(candidate: Finding, current: Finding): boolean {
   const rank = ({ problem }: Finding) => Number(problem.reason.endsWith("BackOff"));
   return rank(candidate) === rank(current)

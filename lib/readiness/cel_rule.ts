@@ -47,7 +47,7 @@ export function compileCelRule(
       return message && "value" in message && message.value ? String(message.value) : fallback;
     };
 
-    // A field that reports failure is usually absent from a healthy object, so a missing one is no obstacle.
+    // A field that reports failure is usually absent from a healthy object, so a missing one means "not failed".
     const failure = evaluate("failed");
     if (failure && "error" in failure) return broken("failed", failure.error);
     if (failure && "value" in failure && failure.value) return failed(messageOr(`Failed because ${quote("failed")}`));

@@ -4,7 +4,7 @@ import type { ConditionMatcher } from "../rules/config.ts";
 import type { Readiness } from "./readiness.ts";
 import { awaitingGeneration, type Condition, conditionsOf, explain, failed, waiting } from "./status.ts";
 
-/** When each matcher was first seen to hit one object without a break, in Unix milliseconds. */
+/** For one object, the time since which each matcher has matched continuously, in Unix milliseconds. */
 export type HitTimes = Map<ConditionMatcher, number>;
 
 type Hit = { matcher: ConditionMatcher; condition: Condition };

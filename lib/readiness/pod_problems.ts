@@ -64,7 +64,7 @@ function containerProblem(container: Container, warnings: Warning[]): Problem | 
   return { reason: waiting.reason, message: event?.message ?? waiting.message, container: name, identity: "pull" };
 }
 
-/** A crashing container goes round running, terminated and waiting. All three are one problem. */
+/** A crashing container cycles through running, terminated and waiting. All three count as one problem. */
 function exitProblem({ name, waiting, terminated, lastExit }: Container): Problem | undefined {
   const exit = terminated ?? lastExit;
   if (!exit) return waiting && { ...waiting, container: name, identity: "exit" };

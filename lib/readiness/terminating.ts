@@ -4,7 +4,7 @@ import { jobReadiness } from "./kinds/job.ts";
 import type { Readiness } from "./readiness.ts";
 import { type Condition, conditionsOf, waiting } from "./status.ts";
 
-/** Waiting, with what holds the object, if it is being deleted. */
+/** If the object is being deleted, a `waiting` verdict that says what blocks the deletion. */
 export function whileTerminating(resource: Resource): Readiness | undefined {
   const { deletionTimestamp, finalizers = [] } = resource.metadata;
   if (!deletionTimestamp || isExpiredJob(resource)) return undefined;

@@ -5,8 +5,8 @@ import type { About, ProgressEvent, Tally } from "../formats/progress.ts";
 type Observed = Extract<DeployEvent, { type: "observed" }>;
 
 /**
- * Reports a run as Carvel kapp does, in batches that are applied and then awaited. Changes do not really wait for each
- * other's batches: only the news of their waits is held back, until the batch's writes are done or the next one begins.
+ * Reports a run as Carvel kapp does, in batches that are applied and then awaited. Changes do not really run in
+ * batches: only their wait events are held back, until the batch's writes are done or the next batch begins.
  */
 export function inBatches(report: (event: ProgressEvent) => void): (event: DeployEvent) => void {
   let phase = new PhaseReport(report, { total: 0, reportInterval: 0 });

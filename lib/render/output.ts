@@ -46,7 +46,7 @@ export class Output {
   readonly #columns?: readonly string[];
   readonly #screen: Screen;
   readonly #document = { tables: [] as object[], blocks: [] as string[], lines: [] as string[] };
-  /** The item before. Items that flow follow each other without an empty line. */
+  /** The previous item. Two items with `flows` set are printed without an empty line between them. */
   #previous?: { flows: boolean };
   /** Settles when the items that wait for something have been printed. */
   #backlog?: Promise<void>;

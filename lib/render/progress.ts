@@ -30,7 +30,7 @@ const REDRAW_EVERY = 200;
 // deno-lint-ignore no-control-regex
 const COLOUR_SEQUENCE = /\x1b\[[\d;]*m/g;
 
-/** What a live summary must not swallow. */
+/** Whether an event is printed even while the live summary replaces the other progress lines. */
 function isNoteworthy(event: StepEvent): boolean {
   if (event.type === "observed") return event.readiness.state === "failed" || event.readiness.state === "error";
   return event.type === "completed" || (event.type === "applied" && event.retry !== undefined);

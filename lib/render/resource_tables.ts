@@ -47,7 +47,7 @@ export function resourcesTable(items: readonly ListedResource[], options: Listin
   return { ...heading(source), columns: RESOURCE_COLUMNS, rows, notes: NOTES, sortBy: sort ? REF_COLUMNS.length : 0 };
 }
 
-/** The object and its owners among the listed ones, from the top down. Owners may form a ring. */
+/** The object and its owners among the listed ones, from the top down. Owner references may form a cycle. */
 function lineage(resource: Resource, byUid: ReadonlyMap<string | undefined, Resource>): Resource[] {
   const chain: Resource[] = [];
   for (let next: Resource | undefined = resource; next && !chain.includes(next);) {

@@ -12,7 +12,7 @@ export function needsMeasuring({ rows, transposed }: Grid): boolean {
   return !transposed && rows.some((row) => row.some((cell, i) => i < row.length - 1 && NOT_ASCII.test(textOf(cell))));
 }
 
-/** The width tables take longer to load than most commands run, so only tables that need them wait for them. */
+/** Unicode's width data takes longer to load than most commands run, so it is loaded only for a table that needs it. */
 export async function loadMeasure(): Promise<Measure> {
   const { default: stringWidth } = await import("npm:string-width@9.0.0");
   return (line) => NOT_ASCII.test(line) ? stringWidth(line) : line.length;

@@ -20,8 +20,8 @@ type JsonKey<T, Key> = Key extends `_${infer Word}` ? Word
 type Dashed<Key> = Key extends `${infer First}_${infer Rest}` ? `${First}-${Dashed<Rest>}` : Key;
 
 /**
- * Everything but the metadata is optional, since a list may have asked for no more. So any `Resource` can be given one
- * of these types, and the caller answers for its kind.
+ * Everything but the metadata is optional, since a list may have asked for metadata only. So any `Resource` can be
+ * given one of these types, and the caller must make sure of its kind.
  */
 type Served<T> = Resource & Partial<AsJson<Omit<T, "apiVersion" | "kind" | "metadata">>>;
 

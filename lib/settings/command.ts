@@ -41,7 +41,9 @@ export function globalFlags(command: Command): FlagSet {
   return command.output === "decorated" ? DECORATED_GLOBAL_FLAGS : GLOBAL_FLAGS;
 }
 
-/** A command's own flags, then the global ones, which give up an alias that it uses as a name. */
+/**
+ * A command's own flags, then the global ones. A global flag loses its alias if the command has a flag of that name.
+ */
 export function flagsOf(command: Command): Flag[] {
   const own = ownFlags(command);
   const taken = (alias: string | undefined) => alias !== undefined && own.some(({ name }) => name === alias);

@@ -93,7 +93,7 @@ export class Flags {
     return this.choice(key).value as FlagValues[Key];
   }
 
-  /** Whether somebody gave it a value, so that it has neither of its defaults. */
+  /** Whether the flag was given a value, rather than having its default or its `--compat` default. */
   isSet(flag: FlagKey | Flag): boolean {
     return !["default", "preset"].includes(this.choice(flag).origin);
   }

@@ -54,7 +54,9 @@ function reasonToSkip({ path, name }: FoundFile, entry: Dirent): string | undefi
   return entry.isSymbolicLink() ? obstacle(path, entry) : undefined;
 }
 
-/** The manifest files under `root`, sorted bytewise by relative path. Warns of what it passes over doubtfully. */
+/**
+ * The manifest files under `root`, sorted bytewise by relative path. Warns of skipped files that look like manifests.
+ */
 export function filesIn(root: string, { ejsonInDirectories = true, onWarning }: Options): FoundFile[] {
   const sorted = Array.from(walk(root), ([file, entry]) => ({ file, entry, order: Buffer.from(file.relative) }))
     .sort((a, b) => Buffer.compare(a.order, b.order));

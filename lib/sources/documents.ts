@@ -8,7 +8,7 @@ export type Document = Candidate & Pick<YamlDocument, "text">;
 
 const SLICE = 8;
 
-/** Other things that get saved or served under a manifest's name. */
+/** Content that is often saved or served in place of a manifest by mistake. */
 const IMPOSTORS: [RegExp, string][] = [
   [/^\s*<(?:!doctype|html|\?xml)/i, "it is a web page or XML, not YAML; use the address of the raw file"],
   [/^version https:\/\/git-lfs\./, "it is a Git LFS pointer; fetch its content with 'git lfs pull'"],
@@ -42,7 +42,7 @@ export function* documentsOf(text: string, { source, problems, onWarning, tally 
   }
 }
 
-/** The same, with pauses in which a connection that is being set up meanwhile can make its next move. */
+/** Like `documentsOf`, but yields to the event loop now and then, so that a connection can be set up meanwhile. */
 export async function documentsInSlices(text: string, reading: Reading): Promise<Document[]> {
   const documents: Document[] = [];
   let sliceEnd = performance.now() + SLICE;

@@ -45,7 +45,7 @@ async function decrypt(documents: readonly Document[], context: Context): Promis
 async function loadFile(source: Source, context: Context): Promise<LoadedFile | undefined> {
   const { label, foundAs } = source;
   const text = await textOf(source);
-  // A command that failed before its `>` or `|` leaves this, and what it should have written would be pruned.
+  // A failed command before `>` or `|` leaves empty input, and the objects that it should have printed would be pruned.
   if (!/\S/.test(text)) context.onWarning?.(`Nothing was read from ${label}: it is empty`);
   const documents = await documentsInSlices(text, { ...context, source: label });
   const stray = foundAs && strayFile(foundAs, documents.map(({ value }) => value));

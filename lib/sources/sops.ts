@@ -60,7 +60,7 @@ function* revealed(cipher: Json | undefined, plain: Json | undefined): Generator
   }
 }
 
-/** What names an object is shown in every table, even where sops encrypted the whole file. */
+/** The values that name an object. Every table shows them, even where sops encrypted the whole file. */
 function identityOf(value: Json): (string | undefined)[] {
   const metadata = mapField(value, "metadata");
   return [

@@ -5,7 +5,7 @@ import { groupKind, keyOf, refOf, type Resource } from "../resource/resource.ts"
 import type { AppResource } from "../workflow/types.ts";
 import type { Row, RowUpdate } from "./wire.ts";
 
-/** Lays an app's resources out as a forest. */
+/** Arranges an app's resources as trees, each object under its owner. */
 export function rowsOf(resources: AppResource[]): Row[] {
   const parents = parentKeys(resources);
   return resources.map(({ resource, owner, readiness }) => ({
@@ -49,7 +49,7 @@ function parentKeys(resources: AppResource[]): Map<string, string> {
     const key = keyOf(resource);
     const candidates = (resource.metadata.ownerReferences ?? []).map(({ uid }) => byUid.get(uid));
     if (owner === "cluster") candidates.push(byAssociation.get(association(resource)));
-    // Owner references may form a ring, which would leave its members with no root to be shown under.
+    // Owner references may form a cycle, which would leave its members with no root to be shown under.
     const parent = candidates.find((candidate) => candidate !== undefined && !isUnder(candidate, key));
     if (parent) parents.set(key, parent);
   }
@@ -76,7 +76,7 @@ function replicaSummary(workload: Resource): string | undefined {
   return ratio(numberField(workload, "status", "readyReplicas"), numberField(workload, "spec", "replicas"), "ready");
 }
 
-/** In a stuck rollout the old Pods keep the count of ready ones full. */
+/** In a stuck rollout the old Pods are still ready, so the ready count alone would look healthy. */
 function deploymentSummary(deployment: Resource): string | undefined {
   const unavailable = numberField(deployment, "status", "unavailableReplicas");
   return unavailable ? `${replicaSummary(deployment)}, ${unavailable} unavailable` : replicaSummary(deployment);

@@ -62,7 +62,7 @@ async function routes({ cluster, plan, ...scope }: UiOptions): Promise<Hono> {
   if (plan) site.route("/api", planRoutes(plan));
   return site.get("/*", (c) => {
     const [, token, ...path] = c.req.path.split("/");
-    // The page's own URLs are relative, which is how they carry the token. That takes the closing slash.
+    // The page's URLs are relative, so that they include the token. That works only with the trailing slash.
     if (path.length === 0) return c.redirect(`/${token}/`);
     const asset = ASSETS.get(path.join("/") || "index.html");
     return asset ? c.body(asset.text, 200, { "Content-Type": asset.type }) : c.notFound();

@@ -54,7 +54,7 @@ export class Builder {
     return anchor;
   }
 
-  /** A copy of the anchor's value, made only once it is known to be affordable. */
+  /** A copy of the anchor's value, made only after checking that it fits the size limits. */
   alias(name: string, line: number): Node {
     const anchor = this.#anchors.get(name);
     if (!anchor) throw new YamlError("an alias has no anchor; quote the value if the '*' belongs to it", line);

@@ -1,6 +1,6 @@
 import { YamlError } from "./errors.ts";
 
-/** YAML's rule: a byte order mark tells the encoding, or else the zero half of a first character in ASCII does. */
+/** YAML's rule: the encoding is shown by a byte order mark, or else by the zero byte of an ASCII first character. */
 function encodingOf([a, b]: Uint8Array): string {
   if ((a === 0xfe && b === 0xff) || a === 0) return "utf-16be";
   if ((a === 0xff && b === 0xfe) || b === 0) return "utf-16le";

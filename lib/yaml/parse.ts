@@ -29,7 +29,9 @@ export class Parser {
     private readonly watch?: (read: () => Node) => Node,
   ) {}
 
-  /** kubectl drops whatever follows the first value. That is an error here, since what is dropped gets pruned. */
+  /**
+   * kubectl ignores whatever follows the first value. That is an error here, since an ignored object would be pruned.
+   */
   document(): Node {
     const node = this.#block(-1, "item");
     this.cursor.skipToToken();

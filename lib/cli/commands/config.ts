@@ -25,7 +25,7 @@ export async function runConfigShow({ line, flags: own, host: { env }, output }:
   const { flags, notice, warnings } = await effectiveFlags(command, { given: line.given, env });
   if (notice) output.notice(notice);
   for (const warning of warnings) output.warning(warning);
-  // What is set comes last, where it stays on the screen.
+  // Flags that are set are listed last, so that they do not scroll off the screen.
   const rank = (flag: Flag) => `${Number(flags.isSet(flag))} ${flag.name}`;
   const settings = accepted.toSorted((a, b) => rank(a) < rank(b) ? -1 : 1).map((flag) => {
     const { value, source } = flags.choice(flag);

@@ -5,7 +5,7 @@ import type { Invocation } from "../invocation.ts";
 import { eventPrinter } from "../reporting.ts";
 import { appOf } from "../settings.ts";
 
-/** How many characters may wait for a slow reader before the logs wait too. */
+/** How many characters may be queued for a slow reader before fetching logs is paused. */
 const BACKLOG = 1024 * 1024;
 
 export async function runLogs(invocation: Invocation): Promise<void> {

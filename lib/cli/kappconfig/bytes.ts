@@ -3,7 +3,7 @@ import { fileOperation } from "../files.ts";
 
 const MAX_BYTES = 256 * 1024;
 
-/** A file that was found could be a link to a device that never ends. A named one may be a pipe. */
+/** Only a file that the user named may be a pipe. One that kapp found could be a link to a device that never ends. */
 export function readBytes(path: string, named: boolean): Uint8Array {
   return fileOperation(`Reading ${path}`, () => {
     if (!named && !statSync(path).isFile()) throw new Error("not a regular file");

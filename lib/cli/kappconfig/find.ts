@@ -19,7 +19,7 @@ export function findKappconfigs(directory: string): string[] {
   return chain.map((each) => join(each, FILE_NAME)).filter(exists);
 }
 
-/** A broken link exists too: to skip it would run the command without its settings. */
+/** A broken link counts as existing, since skipping it would run the command without its settings. */
 function exists(path: string): boolean {
   try {
     runtime.lstat(path);

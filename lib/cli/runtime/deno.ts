@@ -3,7 +3,7 @@ import type { Runtime, Stream } from "./runtime.ts";
 
 const STATUS = "/proc/self/status";
 
-/** Nothing that is asked about here is worth a permission prompt. */
+/** Checks a permission without prompting, since nothing that needs one here is worth a prompt. */
 function allowed(permission: Deno.PermissionDescriptor): boolean {
   return Deno.permissions.querySync(permission).state === "granted";
 }
@@ -12,7 +12,9 @@ function allowed(permission: Deno.PermissionDescriptor): boolean {
 const PIECE = 4096;
 /** Deno keeps text that is shorter than this and has no newline in a buffer of its own, even if the pipe refuses it. */
 const LINE_BUFFER = 1024;
-/** Pieces cannot keep up with a flood of logs, so this much goes at once to a pipe that has never refused a write. */
+/**
+ * Small writes are too slow for a flood of logs, so this much is written at once to a pipe that has never been full.
+ */
 const FLOOD = 4 * 1024 * 1024;
 const NEWLINE = 10;
 let everRefused = false;

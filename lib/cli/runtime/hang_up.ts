@@ -1,4 +1,4 @@
-/** Reads from Linux's account of a process whether it ignores SIGHUP. Absent where that account cannot be read. */
+/** Whether a process ignores SIGHUP, going by its `/proc/PID/status` on Linux. Undefined if that cannot be read. */
 export function statusIgnoresHangUp(readStatus: () => string): boolean | undefined {
   try {
     // The mask is in hexadecimal, and SIGHUP is its lowest bit.

@@ -8,7 +8,7 @@ import type { Cluster, ResourceType } from "../cluster.ts";
 import { isApiError } from "../errors.ts";
 import { API_SERVICE } from "../known_types.ts";
 
-/** Where Config's idea of a built-in group differs from what kube-apiserver serves. */
+/** API groups that Config matchers count as built in, but that kube-apiserver does not serve itself. */
 const SERVED_ELSEWHERE = ["metrics.k8s.io", "migration.k8s.io"];
 const ALSO_BUILT_IN = ["resource.k8s.io", "storagemigration.k8s.io"];
 

@@ -51,7 +51,7 @@ export async function list(requester: Requester, type: ResourceType, options: Li
       try {
         return await readPages(requester, type, { ...options, size });
       } catch (error) {
-        // The server offers to go on from a newer state, but a watch cannot start from a list that mixes two.
+        // After a 410 the list starts again. Continuing would mix two states, and no watch can start from such a list.
         if (!isApiError(error, 410) || restarts === MAX_RESTARTS) throw error;
       }
     }

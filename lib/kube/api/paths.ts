@@ -2,8 +2,9 @@ import { InputError } from "../../base/errors.ts";
 import type { ObjectName, ResourceType } from "../cluster.ts";
 
 /**
- * One segment of a path. Escaping is not enough for these few: the server decodes a path before it splits and cleans
- * it, so they would address another object, a subresource or a whole collection. No object can have such a name.
+ * One segment of a path. A few names are refused, since escaping is not enough: the server decodes a path before it
+ * splits and cleans it, so they would address another object, a subresource or a whole collection. No object can have
+ * such a name.
  */
 function segment(what: string, text: string): string {
   if (text === "") throw new InputError(`${what} may not be empty`);

@@ -58,7 +58,10 @@ export function fromClientNode(source: KubeConfigLike, chosen: string | undefine
   return config;
 }
 
-/** Where kubectl refuses a pair of settings, client-node lets one win: a file over data, and no check over either. */
+/**
+ * Where kubectl refuses two settings together, client-node picks one: `caFile` over `caData`, and `skipTLSVerify` over
+ * both.
+ */
 function clusterEntry({ server, caFile, caData, skipTLSVerify, tlsServerName, proxyUrl }: Cluster): Json {
   if (String(server).startsWith("http:") && !skipTLSVerify) {
     throw new InputError("the KubeConfig's server is an http URL, which needs skipTLSVerify", {

@@ -12,7 +12,7 @@ export type Access = { cluster: ClusterEntry & { server: string }; user: UserEnt
 export type AccessOptions = KubeconfigSource & {
   /** A whole kubeconfig. It beats every file, and always uses its own `current-context`. */
   kubeconfigYaml?: string;
-  /** A script's `KubeConfig`. It beats everything else, and a Pod's own account never stands in for it. */
+  /** A script's `KubeConfig`. It overrides every other source, and there is no fallback to a Pod's service account. */
   clientNode?: KubeConfigLike;
   context?: string;
   /** Where a Pod's service account is mounted. */

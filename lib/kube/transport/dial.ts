@@ -33,7 +33,7 @@ export function networkProblem(error: unknown): string {
   return NETWORK_PROBLEMS[errorCode(error)] ?? messageOf(error);
 }
 
-/** Connects through the proxy, if any, and shakes hands. Throws only `WireError`. */
+/** Connects, through the proxy if there is one, and does the TLS handshake. Throws only `WireError`. */
 export async function dial(
   endpoint: Endpoint,
   { certificate, http1Only, signal }: { certificate?: ClientCertificate; http1Only?: boolean; signal: AbortSignal },
@@ -49,7 +49,7 @@ export async function dial(
     await step(once(socket, ready));
     return socket;
   };
-  // The only TLS handshake in kapp. Nothing is written to the socket until the server has passed.
+  // The only TLS handshake in kapp. No request is written to the socket until the server's certificate is checked.
   const secure = async (expected: Expectation & { insecure?: boolean }, options: tls.ConnectionOptions) => {
     const socket = await layer(tls.connect({ ...options, ...verifying(expected) }), "secureConnect");
     const reason = expected.insecure ? undefined : await reasonToDistrust(socket, expected);

@@ -12,11 +12,11 @@ export type Answer = { status: number; headers: Headers; text: string; chunks?: 
 export type ExchangeOptions = {
   certificate?: ClientCertificate;
   signals: Signals;
-  /** The longest silence to bear until the answer is whole, or until a stream has begun. */
+  /** How long the server may stay silent before the answer is complete, or before a stream has begun. */
   patience: number;
   /** The longest that this may take in all. */
   deadline?: number;
-  /** `patience` here is the longest silence to bear once the stream has begun. */
+  /** `patience` here is how long the server may stay silent once the stream has begun. */
   streamed?: { patience?: number };
 };
 

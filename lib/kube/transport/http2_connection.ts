@@ -5,9 +5,11 @@ import { type Connection, type Exchange, type Sink, WireError, type WireRequest 
 
 /** With the default of 64 KiB, a big list crawls over a long link and the server drops watches as too slow. */
 const WINDOW = 16 << 20;
-/** What an API server allows, assumed until it says. A request beyond its limit would wait without a sign. */
+/** An API server's usual limit, assumed until it announces its own. A request beyond the limit would wait silently. */
 const MAX_STREAMS = 100;
-/** Nothing else notices a dead peer. Silence is counted in beats, so that a busy event loop is not taken for one. */
+/**
+ * Only pings detect a dead peer. Silence is counted in timer ticks, so that a busy event loop does not look like one.
+ */
 const HEARTBEAT = { interval: 3000, pingAfter: 2, deadAfter: 6, idleAfter: 20 };
 
 const { NGHTTP2_CANCEL, NGHTTP2_REFUSED_STREAM } = http2.constants;

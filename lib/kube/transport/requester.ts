@@ -18,7 +18,7 @@ export type Call = {
   method?: string;
   /** A function is asked again for each attempt. */
   path: string | (() => string);
-  /** Requests of one lane wait in one line; see `Throttle`. */
+  /** Requests with the same lane share a queue; see `Throttle`. */
   lane: string;
   accept?: string;
   body?: string;

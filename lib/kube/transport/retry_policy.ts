@@ -69,7 +69,10 @@ export function backoff(failures: number): number {
   return Math.min(2000, 50 * 2 ** (failures - 1)) * (0.75 + Math.random() / 2);
 }
 
-/** The longest silence to bear. The server gives a write 34 s and a read 60 s; a read first gets a quicker retry. */
+/**
+ * How long the server may stay silent. It allows itself 34 s for a write and 60 s for a read, but a read is retried
+ * sooner at first.
+ */
 export function patienceFor(intent: Intent, timeouts: number): number {
   if (intent === "probe") return 3000;
   if (intent === "write" || intent === "dryRun") return 40_000;

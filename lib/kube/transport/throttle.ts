@@ -3,7 +3,7 @@ import { onAbort, type Signals } from "../../base/abort.ts";
 const MAX_CONCURRENCY = 64;
 /** More than one, so that a single stalled request never holds up all others. */
 const MIN_CONCURRENCY = 2;
-/** Successes that earn one more place after the limit was lowered. */
+/** After the concurrency limit was lowered, this many successes raise it by one. */
 const SUCCESSES_PER_PLACE = 4;
 /** Carvel kapp's default. */
 const QPS_WITH_ONLY_BURST = 1000;
@@ -14,8 +14,8 @@ export type RateLimit = { qps?: number; burst?: number };
 export type Release = (outcome: "answered" | "strained" | "other") => void;
 
 /**
- * Decides when a request may start. The number under way halves under strain and creeps back with success. Waiting
- * requests stand in lanes that take turns, so that a lone one never waits behind hundreds of another sort.
+ * Decides when a request may start. The concurrency limit halves under strain and slowly recovers with success.
+ * Requests wait in queues ("lanes") that take turns, so that a lone one never waits behind hundreds of another sort.
  */
 export class Throttle {
   readonly #lanes = new Map<string, Set<() => void>>();
@@ -85,7 +85,7 @@ export class Throttle {
     }
   }
 
-  /** Takes a place, if there is one and the rate allows. */
+  /** Counts a request as started, if the concurrency limit and the rate limit allow it. */
   #admit(): boolean {
     if (this.#active >= Math.floor(this.#limit) || (this.#qps > 0 && !this.#takeToken())) return false;
     this.#active++;

@@ -8,7 +8,10 @@ export type WireRequest = {
   path: string;
   headers: Headers;
   body?: string;
-  /** Its caller resumes it, so it is cut as soon as the server announces that the connection will end. */
+  /**
+   * The caller can resume this request, so it is ended as soon as the server announces that it will close the
+   * connection.
+   */
   resumable?: boolean;
 };
 

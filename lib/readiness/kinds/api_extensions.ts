@@ -2,7 +2,7 @@ import type { Resource } from "../../resource/resource.ts";
 import type { Readiness } from "../readiness.ts";
 import { allTrue, explain, notTrue, READY } from "../status.ts";
 
-/** A clash of names is waited for, because it clears when the other definition goes. */
+/** A name conflict means waiting rather than failure, because it clears when the other CRD is deleted. */
 export function crdReadiness(crd: Resource): Readiness {
   return allTrue(crd, ["NamesAccepted", "Established"], {
     word: (condition) => explain(notTrue(condition), condition),

@@ -7,7 +7,7 @@ import { minimumReplicasReadiness } from "./minimum_replicas.ts";
 /** How long after an edit the controller has to withdraw a failure that it reported before the edit. */
 const OLD_FAILURE_GRACE = 30_000;
 
-/** Without `now`, the object is taken as settled, and every failure that it reports is believed. */
+/** Without `now`, the controller is assumed to have caught up, and every failure that it reports counts. */
 export function deploymentReadiness(
   deployment: Deployment,
   { associated = [], now }: { associated?: Resource[]; now?: number },

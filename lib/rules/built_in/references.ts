@@ -116,8 +116,8 @@ const CONFIG_MAPS = kinds(["ConfigMap"]);
 const KEEPS_BARE_NAME = [annotated(ANNOTATION.keepOriginal)];
 
 /**
- * The first two rules are Carvel kapp's. The others cover references that it leaves alone, but only where no copy
- * exists under the bare name: such a reference led nowhere, so rewriting it changes no app that worked.
+ * The first two rules are Carvel kapp's. The others cover references that it leaves alone, but only where no object has
+ * the name without `-ver-N`. Such a reference was broken, so rewriting it changes no app that worked.
  */
 export const TEMPLATE_RULES: TemplateRule[] = [
   rule(CONFIG_MAPS, sharedReferences("configMap")),

@@ -1,7 +1,10 @@
 import { PREFLIGHT_CHECKS } from "../../rules/preflight_names.ts";
 import { flag, flagSet } from "../flag.ts";
 
-/** Where manifests go and what they replace: settled by the first deploy of them, so a rollback has none of these. */
+/**
+ * Flags for where manifests go and what they replace. A revision has that fixed already, so a rollback has none of
+ * them.
+ */
 export const INPUT_FLAGS = flagSet("Deploy flags", [
   flag("patch", "bool", {
     short: "p",

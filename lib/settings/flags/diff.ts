@@ -33,7 +33,7 @@ export const PLAN_DIFF_FLAGS = adjusted(DIFF_FLAGS, {
   "diff-exit-status": { help: "Exit 2 for no changes and 3 for some." },
 });
 
-/** What was planned is settled once it is saved. */
+/** The diff flags for a saved plan, without those that would change what was planned. */
 export const SAVED_DIFF_FLAGS = without(DIFF_FLAGS, "diff-filter", "diff-against-last-applied");
 
 export const SHOW_DIFF_FLAGS = adjusted(without(SAVED_DIFF_FLAGS, "diff-run", "diff-ui-alpha"), {

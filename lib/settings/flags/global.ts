@@ -63,5 +63,5 @@ export const GLOBAL_FLAGS = flagSet("Global flags", [
   }),
 ]);
 
-/** Commands that change things report in full even to a log. */
+/** Commands that change the cluster turn `--tty` on by default, so that a CI log gets their full output. */
 export const DECORATED_GLOBAL_FLAGS = adjusted(GLOBAL_FLAGS, { tty: { default: true } });

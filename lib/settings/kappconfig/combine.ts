@@ -10,7 +10,10 @@ export type EffectiveFlags = {
   warnings: string[];
 };
 
-/** Puts `files` under `layers`, the command line and the variables, whose flags alone are `direct`. */
+/**
+ * Adds `files` at a lower priority than `layers`, which are the command line and the environment variables. `direct` is
+ * the flags as `layers` alone set them.
+ */
 export function combine(
   files: readonly Kappconfig[],
   { command, direct, layers }: { command: Command; direct: Flags; layers: readonly Layer[] },
