@@ -5,7 +5,7 @@ import type { Cluster } from "../kube/cluster.ts";
 import { isApiError, LostAnswerError } from "../kube/errors.ts";
 import { CONFIG_MAP } from "../kube/known_types.ts";
 import { LockError, StalePlanError } from "./errors.ts";
-import { activeLock, type Claim, lockOn, type LockWait, whenUnlocked, withLock, withoutLock } from "./lock.ts";
+import { activeLock, lockOn, type LockOwner, type LockWait, whenUnlocked, withLock, withoutLock } from "./lock.ts";
 import { createRecord } from "./move.ts";
 import { type AppRecord, readRecord, stampOf, timestamp } from "./record.ts";
 import { isAlreadyExists, isInDoubt, persistently } from "./retry.ts";
@@ -33,19 +33,19 @@ export class HeldRecord {
   readonly #cluster: Cluster;
   readonly #lost = new AbortController();
   #record: AppRecord;
-  #claim?: Claim;
+  #owner?: LockOwner;
   #timer?: ReturnType<typeof setInterval>;
   #queue: Promise<unknown> = Promise.resolve();
   #renewal?: Promise<void>;
   #confirmedAt: number;
   #usedAt = performance.now();
 
-  private constructor(cluster: Cluster, record: AppRecord, claim: Claim | undefined) {
+  private constructor(cluster: Cluster, record: AppRecord, owner: LockOwner | undefined) {
     this.#cluster = cluster;
     this.#record = record;
-    this.#claim = claim;
+    this.#owner = owner;
     this.#confirmedAt = performance.now();
-    if (claim) this.#timer = setInterval(() => this.#renew(), RENEW_WHEN_IDLE);
+    if (owner) this.#timer = setInterval(() => this.#renew(), RENEW_WHEN_IDLE);
   }
 
   /**
@@ -54,11 +54,11 @@ export class HeldRecord {
    */
   static async take(cluster: Cluster, seen: AppRecord, options: HoldOptions): Promise<HeldRecord> {
     const { holder, edit, signal } = options;
-    const claim = holder === undefined
+    const owner = holder === undefined
       ? undefined
       : { id: crypto.randomUUID(), holder, since: timestamp(cluster.now()) };
-    const claimed = (record: AppRecord): AppRecord =>
-      claim ? withLock(edit(record), claim, cluster.now()) : edit(record);
+    const locked = (record: AppRecord): AppRecord =>
+      owner ? withLock(edit(record), owner, cluster.now()) : edit(record);
     const stale = new StalePlanError(
       `App ${describeApp(seen.app)} was changed by another run after this plan was made`,
       {
@@ -66,26 +66,26 @@ export class HeldRecord {
       },
     );
     if (!seen.object.metadata.uid) {
-      const created = await createRecord(cluster, claimed(seen)).catch((error) => {
+      const created = await createRecord(cluster, locked(seen)).catch((error) => {
         throw isAlreadyExists(error) ? stale : error;
       });
-      return new HeldRecord(cluster, created, claim);
+      return new HeldRecord(cluster, created, owner);
     }
 
     const taken = await persistently(async (repeated) => {
       let current = repeated ? await reread(cluster, seen) : seen;
-      if (claim && current && lockOn(current)?.id === claim.id) return current;
-      if (claim && current && !options.takeLock && activeLock(current, cluster.now())) {
+      if (owner && current && lockOn(current)?.id === owner.id) return current;
+      if (owner && current && !options.takeLock && activeLock(current, cluster.now())) {
         current = await whenUnlocked(cluster, current, options);
       }
       if (!current || current.object.metadata.uid !== seen.object.metadata.uid) throw stale;
-      if (claim && stampOf(current).lastChange !== stampOf(seen).lastChange) throw stale;
+      if (owner && stampOf(current).lastChange !== stampOf(seen).lastChange) throw stale;
       signal?.throwIfAborted();
-      return await write(cluster, claimed(current)).catch((error) => {
+      return await write(cluster, locked(current)).catch((error) => {
         throw isApiError(error, 404) ? stale : error;
       });
     });
-    return new HeldRecord(cluster, taken, claim);
+    return new HeldRecord(cluster, taken, owner);
   }
 
   get record(): AppRecord {
@@ -94,7 +94,7 @@ export class HeldRecord {
 
   /** Whether the lock was taken and has not been freed. */
   get isLocked(): boolean {
-    return this.#claim !== undefined;
+    return this.#owner !== undefined;
   }
 
   /** Aborts, with a `LockError`, once another run is known to have the lock. */
@@ -104,7 +104,7 @@ export class HeldRecord {
 
   /** Called before every write to the app. Resolves while the lock is known to be held, and throws once it is lost. */
   async confirm(): Promise<void> {
-    if (!this.#claim) return;
+    if (!this.#owner) return;
     const now = performance.now();
     const [age, idle] = [now - this.#confirmedAt, now - this.#usedAt];
     if (age > TRUSTED_FOR || (age > RENEW_WHEN_WRITING && idle > RENEW_WHEN_WRITING)) await this.#renew();
@@ -116,7 +116,7 @@ export class HeldRecord {
   /** Writes the record, which also renews the lock. */
   update(edit: RecordEdit): Promise<void> {
     return this.#write((record) =>
-      this.#claim ? withLock(edit(record), this.#claim, this.#cluster.now()) : edit(record)
+      this.#owner ? withLock(edit(record), this.#owner, this.#cluster.now()) : edit(record)
     );
   }
 
@@ -124,15 +124,15 @@ export class HeldRecord {
   async release(edit: RecordEdit): Promise<void> {
     clearInterval(this.#timer);
     // If this write fails, the lock is left to expire.
-    await this.#write((record) => this.#claim ? withoutLock(edit(record)) : edit(record), { releases: true })
-      .finally(() => this.#claim = undefined);
+    await this.#write((record) => this.#owner ? withoutLock(edit(record)) : edit(record), { releases: true })
+      .finally(() => this.#owner = undefined);
   }
 
   /** Stops renewing, for a record that is about to be deleted. */
   async letGo(): Promise<void> {
     clearInterval(this.#timer);
     await this.#queue;
-    this.#claim = undefined;
+    this.#owner = undefined;
   }
 
   #renew(): Promise<void> {
@@ -165,7 +165,7 @@ export class HeldRecord {
     const current = await reread(this.#cluster, this.#record);
     if (!current) return DELETED;
     const lock = lockOn(current);
-    if (this.#claim && lock?.id !== this.#claim.id) return `it was taken by ${lock?.holder ?? "another run"}`;
+    if (this.#owner && lock?.id !== this.#owner.id) return `it was taken by ${lock?.holder ?? "another run"}`;
     this.#record = current;
   }
 

@@ -15,7 +15,7 @@ import { type AppRecord, timestamp, withRecordAnnotation } from "./record.ts";
 const LIFETIME = 30_000;
 const POLL_INTERVAL = 500;
 
-export type Claim = Pick<Lock, "id" | "holder" | "since">;
+export type LockOwner = Pick<Lock, "id" | "holder" | "since">;
 
 export function lockOn(record: AppRecord): Lock | undefined {
   return decodeLock(annotation(record.object, OURS.lock));
@@ -26,9 +26,9 @@ export function activeLock(record: AppRecord, now: number): Lock | undefined {
   return lock && Date.parse(lock.expires) > now ? lock : undefined;
 }
 
-export function withLock(record: AppRecord, claim: Claim, now: number): AppRecord {
+export function withLock(record: AppRecord, owner: LockOwner, now: number): AppRecord {
   const renewal = (lockOn(record)?.renewal ?? 0) + 1;
-  return withRecordAnnotation(record, OURS.lock, encodeLock({ ...claim, expires: timestamp(now + LIFETIME), renewal }));
+  return withRecordAnnotation(record, OURS.lock, encodeLock({ ...owner, expires: timestamp(now + LIFETIME), renewal }));
 }
 
 export function withoutLock(record: AppRecord): AppRecord {

@@ -9,7 +9,10 @@ import { editsOf } from "../prepare/diff_sides.ts";
 import { assess, type Assessment, type AssessScope } from "../planner/assess.ts";
 import type { ApplyScope } from "./scope.ts";
 
-export type ReplanScope = Pick<ApplyScope, "cluster" | "settings" | "config" | "ytt" | "emit" | "signal" | "claim">;
+export type ReplanScope = Pick<
+  ApplyScope,
+  "cluster" | "settings" | "config" | "ytt" | "emit" | "signal" | "checkOwner"
+>;
 
 /** The edits from the live object to the body. No dry run is involved, so accounts and flags do not affect them. */
 function edits({ live, desired }: Update, config: Config): Edit[] {
@@ -38,7 +41,7 @@ export async function replan(
 ): Promise<Assessment> {
   const { cluster, settings, config, ytt, signal } = scope;
   const { manifest } = change;
-  if (live) await scope.claim(manifest.resource, live);
+  if (live) await scope.checkOwner(manifest.resource, live);
   if (
     change.op === "update" && change.live && live && live.metadata.uid === change.live.metadata.uid && !scope.revalidate
   ) {

@@ -21,7 +21,7 @@ export type ApplyScope = DiffContext & {
   /** Awaited just before an object is deleted, whether for good or to be replaced. If it throws, the object is kept. */
   beforeDestroy: (change: Change) => Promise<void>;
   /** Throws unless the app may overwrite the live object that a manifest names. */
-  claim: (manifest: Resource, live: Resource) => Promise<void>;
+  checkOwner: (manifest: Resource, live: Resource) => Promise<void>;
   /** Frees some of the Secret quota in a namespace, and says whether there was any to free. */
   makeRoom?: (namespace: string) => Promise<boolean>;
   /** Told of each change that was planned again and applied. */

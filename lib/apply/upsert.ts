@@ -175,7 +175,7 @@ export class Upsert {
   async #checkUnchanged({ ref, live, manifest }: Update, body: Resource): Promise<void> {
     const current = await this.#read();
     if (current && current.metadata.uid === live.metadata.uid) {
-      await this.#scope.claim(manifest.resource, current);
+      await this.#scope.checkOwner(manifest.resource, current);
       const unedited = editsOf({ before: live, after: current }, this.#scope.config).length === 0;
       if (unedited || this.#conflicts >= CONFLICTS_BEFORE_PATCH) return;
     }

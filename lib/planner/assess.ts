@@ -29,7 +29,14 @@ import type { Settings } from "../model/settings.ts";
 import { editsOf, exactSides, lastAppliedSides, type Sides, tellsTheTruth } from "../prepare/diff_sides.ts";
 import { mayReplace, strategyFor, waitFor } from "../prepare/strategies.ts";
 import type { CallOptions, Cluster, Discovery, ResourceType } from "../kube/cluster.ts";
-import { dryRun, dryRunPatch, dryRunReplace, fieldValidation, knownUnknowns, type Outcome } from "./dry_run.ts";
+import {
+  dryRun,
+  dryRunPatch,
+  dryRunReplace,
+  fieldValidation,
+  type Outcome,
+  unknownFieldsDeployedBefore,
+} from "./dry_run.ts";
 
 const MOST_READS = 5;
 const READS_BEFORE_PATCH = 2;
@@ -43,7 +50,7 @@ export type AssessScope = CallOptions & DiffContext & {
   /** This account will write nothing, so a dry run that it is forbidden to send does not count as a refusal. */
   readOnly: boolean;
   /** Throws unless the app may still overwrite an object that has been read again. */
-  claim: (manifest: Resource, live: Resource) => Promise<void>;
+  checkOwner: (manifest: Resource, live: Resource) => Promise<void>;
   /** The kinds, as `group/Kind`, whose CRD the plan changes. A dry run would check them against the old schema. */
   changingKinds?: ReadonlySet<string>;
   /** Namespaces that the plan creates. Dry runs of their objects go to `standIn`, a namespace that exists already. */
@@ -78,7 +85,7 @@ export async function assess(manifest: Manifest, live: Resource | undefined, sco
     const assessment = live ? await assessUpdate({ ...subject, live }) : await assessCreate(subject);
     if (assessment) return assessment;
     live = await scope.cluster.get(typeOf(subject)!, refOf(resource), { signal: scope.signal });
-    if (live) await scope.claim(resource, live);
+    if (live) await scope.checkOwner(resource, live);
   }
 }
 
@@ -252,7 +259,7 @@ async function askAboutUpdate(subject: Existing, change: Update, original: Resou
     const { cluster, signal } = subject.scope;
     return await dryRunPatch(cluster, { live: subject.live, body }, { type: typeOf(subject)!, signal }) ?? outcome;
   }
-  const fields = outcome.verdict === "refused" && knownUnknowns(outcome.refusal, original);
+  const fields = outcome.verdict === "refused" && unknownFieldsDeployedBefore(outcome.refusal, original);
   if (!fields) return outcome;
   change.lenient = true;
   const text = `${describe(change.ref)} has unknown fields, which the server drops: ${fields.join(", ")}`;

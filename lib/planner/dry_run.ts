@@ -94,7 +94,7 @@ export function refusalOf({ code, message, reason, causes }: ApiError): Refusal 
 }
 
 /** The paths of the unknown fields that a refusal is about, if `deployed` has every one of them already. */
-export function knownUnknowns(refusal: Refusal, deployed: Resource | undefined): string[] | undefined {
+export function unknownFieldsDeployedBefore(refusal: Refusal, deployed: Resource | undefined): string[] | undefined {
   const paths = [...refusal.message.matchAll(/unknown field "([^"]+)"/g)].map(([, path]) => path);
   return deployed && paths.length > 0 && paths.every((path) => hasPath(deployed, `.${path}`)) ? paths : undefined;
 }

@@ -8,7 +8,7 @@ import { type Handover, handovers } from "../ordering/handovers.ts";
 import { KIND } from "../model/kinds.ts";
 import { orderChanges, type Ordering } from "../ordering/order.ts";
 import type { Change, Removal } from "../model/plan.ts";
-import { finality, isAboutQuota } from "../review/refusals.ts";
+import { finalRefusalCheck, isAboutQuota } from "../review/refusals.ts";
 import type { Settings } from "../model/settings.ts";
 import type { CallOptions, Cluster } from "../kube/cluster.ts";
 import type { App } from "../app/app.ts";
@@ -61,7 +61,7 @@ function standingRefusals(assessments: readonly Pending[], ordering: Ordering): 
   const changes = assessments.map(({ change }) => change);
   let refused = new Set([...assessments.keys()].filter((node) => assessments[node].refusal));
   for (;;) {
-    const isFinal = finality(changes, ordering, { refused });
+    const isFinal = finalRefusalCheck(changes, ordering, { refused });
     const still = new Set([...refused].filter((node) => isFinal(node, assessments[node].refusal!)));
     if (still.size === refused.size) return still;
     refused = still;

@@ -89,7 +89,7 @@ export async function planDeploy(cluster: Cluster, request: PlanRequest): Promis
     selector: app.selector,
     readOnly,
     standIn: app.ref.namespace,
-    claim: (
+    checkOwner: (
       manifest,
       object,
     ) => (request.onRead(object), checkOwnership(cluster, [{ manifest, live: object }], claimant)),

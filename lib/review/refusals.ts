@@ -35,7 +35,7 @@ export function isAboutLimits({ message }: { message: string }): boolean {
 /**
  * Returns a function that says whether a change's refusal is final. Changes in `refused` cannot fix another's refusal.
  */
-export function finality(
+export function finalRefusalCheck(
   changes: readonly Change[],
   ordering: Ordering,
   { refused }: { refused?: ReadonlySet<number> } = {},

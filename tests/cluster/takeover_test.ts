@@ -147,7 +147,7 @@ if (!isAtLeast(testedKubernetes(), RECORDED_ON)) {
       assert.deepEqual((await app.plan(manifests)).changes, changes);
       await app.deploy(manifests);
       // A new hash gives a Deployment a new generation, so for a moment it may still be listed as a wait.
-      assert.deepEqual((await app.plan(manifests, "--compat")).changes, []);
+      assert.deepEqual((await app.plan(manifests, "--compat")).rows.filter(({ op }) => op), []);
     }));
   }, needsShared("compat", "takeover"));
 }

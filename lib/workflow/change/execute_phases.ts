@@ -55,7 +55,7 @@ function reporter({ apps, cluster }: AppPlan, { changes }: Phase, { run, written
 export function ownershipCheck(
   { cluster, apps: [app], settings }: Pick<AppPlan, "cluster" | "apps" | "settings">,
   run: Run,
-): ApplyScope["claim"] {
+): ApplyScope["checkOwner"] {
   return (manifest: Resource, live: Resource) => {
     run.masker.learn(live);
     const claimant = { ownership: settings.ownership, app: app.ref, label: app.label!, signal: run.signal };
@@ -83,7 +83,7 @@ async function applyScope(plan: AppPlan, { run, held, change: open, approved }: 
     approved,
     emit: run.emit,
     judge: await createJudge({ config, ytt, search: settings.search, resources, warn: run.warn }),
-    claim: ownershipCheck(plan, run),
+    checkOwner: ownershipCheck(plan, run),
     makeRoom: open.makeRoom,
     beforeWrite: async (change) => {
       for (const record of records) await record.confirm();

@@ -28,21 +28,21 @@ export function beginning(plan: Plan, startedAt: string): RecordEdit {
   return (record) => {
     if (plan.settings.history.maxChanges > 0) lastChangeName ??= generatedName(changePrefix(record));
     const occupied = [...knownNamespaces(record), ...plan.found.namespaces];
-    return footprinted(withSpec(covering(record, plan), { lastChange, lastChangeName }), plan, occupied);
+    return withPlanFootprint(withSpec(covering(record, plan), { lastChange, lastChangeName }), plan, occupied);
   };
 }
 
 /** Reduces the record to the manifests' kinds and namespaces, once a deploy of the whole app has succeeded. */
 export function narrowed(record: AppRecord, plan: Plan): AppRecord {
   if (plan.partial || plan.unlisted.length > 0) return record;
-  return footprinted(withSpec(record, inUse(plan.manifests.map(({ resource }) => resource))), plan, []);
+  return withPlanFootprint(withSpec(record, inUse(plan.manifests.map(({ resource }) => resource))), plan, []);
 }
 
 /**
  * Sets the footprint annotation. Under `--lock=false` it is written only for a saved plan, or for namespaces that the
  * record does not list.
  */
-function footprinted(record: AppRecord, plan: Plan, occupied: readonly string[]): AppRecord {
+function withPlanFootprint(record: AppRecord, plan: Plan, occupied: readonly string[]): AppRecord {
   const own = plan.namespaces.filter((name) => name !== CLUSTER_SCOPE);
   const namespaces = sortedUnique([...own, ...occupied]);
   const saved = plan.cluster && plan.id;

@@ -65,7 +65,7 @@ export async function planRollback(
   const settings = { ...given, labelling: revision.labelling };
 
   async function plan(app: AppToDeploy): Promise<AppPlan[]> {
-    const { permits, warnings } = sparing(options);
+    const { permits, warnings } = rollbackLimits(options);
     const purpose = preview ? "preview" : "deploy";
     const planned = await planManifests(cluster, app, { run, input, settings, purpose, restoring: { permits } });
     return [{
@@ -84,7 +84,7 @@ function isOvertaken({ spec }: AppRecord, { failed, changes }: { failed?: string
 }
 
 /** `permits` says whether a rollback may make a change, and `warnings` describes the changes that it rejected. */
-function sparing(
+function rollbackLimits(
   { rerunJobs, deleteData }: Pick<RollbackOptions, "rerunJobs" | "deleteData">,
 ): { permits: (change: Change) => boolean; warnings: () => string[] } {
   const spared = { jobs: new Set<string>(), sizes: new Set<string>(), data: new Set<string>() };

@@ -128,7 +128,7 @@ async function reassess(
     settings,
     signal,
     emit,
-    claim: ownershipCheck({ cluster, apps: [app], settings }, run),
+    checkOwner: ownershipCheck({ cluster, apps: [app], settings }, run),
     revalidate: true,
     changingKinds: new Set(changes.flatMap((change) => change.op === "noop" ? [] : definedKind(change) ?? [])),
     newNamespaces,

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { orderChanges } from "../../../lib/ordering/order.ts";
-import { finality } from "../../../lib/review/refusals.ts";
+import { finalRefusalCheck } from "../../../lib/review/refusals.ts";
 import { mergeConfigs } from "../../../lib/rules/parse_config.ts";
 import { configMap, deployment, manifest, namespace } from "../../support/manifests.ts";
 import { change } from "../ordering/changes.ts";
@@ -60,9 +60,9 @@ const cases = [
   ],
 ];
 for (const [name, refusal, other, final] of cases) {
-  Deno.test(`finality() ${final ? "upholds" : "defers"} ${name}`, () => {
+  Deno.test(`finalRefusalCheck() ${final ? "upholds" : "defers"} ${name}`, () => {
     const changes = [change("create", deployment("web", { marks: { "change-group": "web" } })), other];
     const ordering = orderChanges(changes, { config: mergeConfigs([]), pruneLast: true });
-    assert.equal(finality(changes, ordering)(0, refusal), final);
+    assert.equal(finalRefusalCheck(changes, ordering)(0, refusal), final);
   });
 }
