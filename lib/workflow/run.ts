@@ -18,6 +18,10 @@ export type RunSetup = {
   view?: ViewOptions;
 };
 
+type Secrets = { rules: Config["diffMaskRules"]; manifests: readonly Manifest[] };
+
+const NO_SECRETS: Secrets = { rules: [], manifests: [] };
+
 export class Run {
   masker = new Masker(BUILT_IN_CONFIG);
   /** This run's own view of the connection, so that what it caches, such as discovery, never reaches a later run. */
@@ -26,6 +30,8 @@ export class Run {
   readonly view: ViewOptions;
   readonly #onEvent?: Emit;
   readonly #warned = new Set<string>();
+  #secrets: Secrets = NO_SECRETS;
+  #inheritedSecrets: Secrets = NO_SECRETS;
 
   constructor(connection: Cluster, { app, onEvent, signal, view = {} }: RunSetup) {
     this.cluster = connection.fresh();
@@ -36,7 +42,17 @@ export class Run {
 
   /** Starts masking by a Config's rules, with the secrets of some manifests. */
   learn(config: Config, manifests: readonly Manifest[]): void {
-    this.masker = maskerFor(config, manifests);
+    const inherited = this.#inheritedSecrets;
+    const rules = [...new Set([...config.diffMaskRules, ...inherited.rules])];
+    this.#secrets = { rules, manifests: [...inherited.manifests, ...manifests] };
+    this.masker = maskerFor({ ...config, diffMaskRules: rules }, this.#secrets.manifests);
+  }
+
+  /** A run within this one, such as an automatic rollback. It reads the cluster afresh, and hides all that this one does. */
+  nested(connection: Cluster, app: AppRef): Run {
+    const inner = new Run(connection, { app, onEvent: this.emit, signal: this.signal, view: this.view });
+    inner.#inheritedSecrets = this.#secrets;
+    return inner;
   }
 
   readonly emit: Emit = (event) => {

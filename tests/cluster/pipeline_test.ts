@@ -4,6 +4,7 @@ import { manifestsFromObjects } from "../../lib/sources/parse.ts";
 import { runPlans } from "../../lib/workflow/change/pipeline.ts";
 import { deleteApps } from "../../lib/workflow/change/delete.ts";
 import { deploy } from "../../lib/workflow/change/deploy.ts";
+import { findDrift } from "../../lib/workflow/read/drift.ts";
 import { Run } from "../../lib/workflow/run.ts";
 import { applyPlan, makePlan, planFromFile } from "../../lib/workflow/change/saved_plan.ts";
 import { clusterTest } from "../support/cluster.ts";
@@ -133,4 +134,48 @@ clusterTest("a deploy with no changes takes the lock only to replace a revision 
   assert.deepEqual(await writes(), ["PUT", "POST", "DELETE", "PUT"]);
   assert.deepEqual(recordWrites().map((id) => typeof id), ["string", "undefined"]);
   assert.deepEqual(await writes(), []);
+});
+
+clusterTest("a revision that could not be replaced is replaced by the next deploy", async (t) => {
+  const { cluster, proxy, request } = await setUp(t);
+  await deploy(cluster, request([settings("a")]));
+  await t.kubectl(["patch", "configmap", "a", "-p", '{"data":{"value":"2"}}']);
+  proxy.inject({ method: "POST", path: "/secrets", times: 1, fault: { type: "refuse", status: 403 } });
+  const drifts = [];
+  for (const _ of ["refused", "replaced"]) {
+    assert.equal((await deploy(cluster, request([settings("a", "2")]))).ending, "succeeded");
+    drifts.push((await findDrift(cluster, request([]))).length);
+  }
+  assert.deepEqual(drifts, [1, 0]);
+});
+
+clusterTest("a failure without the lock neither undoes a later deploy nor marks it as failed", async (t) => {
+  const { cluster, proxy, request, refuse, valueOf } = await setUp(t);
+  await deploy(cluster, request([settings("a")]));
+  const unlocked = { settings: { "lock.enabled": false, "history.rollbackOnFailure": true } };
+  refuse("b");
+  const rival = () => deploy(cluster, { ...request([settings("a", "rival")]), ...unlocked });
+  proxy.inject({ method: "PUT", path: "/configmaps/shop-change-", times: 1, fault: { type: "hook", run: rival } });
+  const { rollback } = await deploy(cluster, { ...request([settings("a"), settings("b")]), ...unlocked });
+  assert.match(rollback.error.message, /Another run has changed/);
+  const { lastChange } = JSON.parse((await t.get("configmap", "shop")).data.spec);
+  assert.deepEqual([await valueOf("a"), lastChange.successful], ["rival", true]);
+});
+
+clusterTest("an automatic rollback hides what the failed deploy hid, and its events name the app", async (t) => {
+  const { cluster, request, refuse } = await setUp(t);
+  await deploy(cluster, request([settings("a")]));
+  refuse("b");
+  const diffMaskRules = [{ path: ["data"], resourceMatchers: [{ allMatcher: {} }] }];
+  const config = { apiVersion: "kapp.k14s.io/v1alpha1", kind: "Config", diffMaskRules };
+  const events = [];
+  const { rollback } = await deploy(cluster, {
+    ...request([config, settings("a", "hunter2-hunter2"), settings("b")]),
+    settings: { "history.rollbackOnFailure": true },
+    view: { diffs: true },
+    onEvent: (event) => events.push(event),
+  });
+  assert.deepEqual(names(rollback), ["update a"]);
+  assert.doesNotMatch(JSON.stringify(events), /hunter2/);
+  assert.deepEqual([...new Set(events.map(({ app }) => app.name))], ["shop"]);
 });

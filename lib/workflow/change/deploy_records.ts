@@ -49,7 +49,7 @@ function withChanges(cluster: Cluster, plan: Plan, deploying: Recorded): RecordK
 function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: HeldRecord }): OpenChange {
   const { run, input: { config }, found, held, onRecord } = deploying;
   const history = new HistoryWriter(cluster, { plan, run, config, before: found, record: held.record });
-  const begun = held.record.spec.lastChange;
+  const { lastChange: begun, lastChangeName } = held.record.spec;
   return {
     begin: () => history.open(),
     makeRoom: (namespace) => history.makeRoom(namespace),
@@ -59,10 +59,10 @@ function openChange(cluster: Cluster, plan: Plan, deploying: Recorded & { held: 
       const lastChange = { ...begun, finishedAt: timestamp(cluster.now()), successful };
       const json = writeRecordSpec(used(held.record).spec);
       await history.close(lastChange);
-      await Promise.all([
-        writeRecord(held, (current) => withSpec(used(current), { lastChange })),
-        !held.lost.aborted && history.trim(),
-      ]);
+      // A run that ignores the lock may have begun a later change, and the record then describes that one.
+      const finished: RecordEdit = (current) =>
+        current.spec.lastChangeName === lastChangeName ? withSpec(used(current), { lastChange }) : current;
+      await Promise.all([writeRecord(held, finished), !held.lost.aborted && history.trim()]);
       await onRecord?.(json);
     },
   };
@@ -77,6 +77,8 @@ function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): Reco
   let outdated = false;
   const revisionUpdate = async (): Promise<(() => Promise<void>) | undefined> =>
     await (await import("./revision_update.ts")).revisionUpdate(cluster, plan, { record, signal: run.signal });
+  // Another run may have replaced the revision before the lock was taken, so it is compared again.
+  const replaceRevision = (): Promise<boolean> => revisionUpdate().then((replace) => replace?.()).then(() => true);
   return {
     async wanted() {
       record = await relocated(cluster, record, plan);
@@ -88,14 +90,12 @@ function withoutChanges(cluster: Cluster, plan: Plan, deploying: Recorded): Reco
     },
     open(records) {
       const held = records.get(app.selector);
-      // Another run may have replaced the revision before the lock was taken, so it is compared again.
-      const replace = async (): Promise<void> => await (await revisionUpdate())?.();
       return {
-        finish: async () =>
-          void await Promise.all([
-            refreshAnnotations(cluster, plan, deploying),
-            outdated && held && replace().catch(warn),
-          ]),
+        // Stale annotations are what makes a deploy look at the revision, so they stay until it has been replaced.
+        async finish() {
+          if (outdated && !(held && await replaceRevision().catch(warn))) return;
+          await refreshAnnotations(cluster, plan, deploying);
+        },
         close: async ({ successful }) =>
           void (successful && await onRecord?.(writeRecordSpec((held?.record ?? record).spec))),
       };

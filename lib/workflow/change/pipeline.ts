@@ -122,8 +122,7 @@ async function rollBack(
   { run, holder, inherited }: Context,
 ): Promise<Outcome> {
   run.emit({ type: "message", message: { kind: "undoing-failure" } });
-  // The rollback's events pass through both runs, which mask the secrets of the revision and of the failed manifests.
-  const inner = new Run(plan.cluster, { onEvent: run.emit, signal: run.signal, view: run.view });
+  const inner = run.nested(plan.cluster, plan.apps[0].ref);
   const outcome = await runPlans(inner, () => plan.planRollback!(inner, changeName), { holder, inherited });
   if ("error" in outcome) run.maskError(outcome.error);
   const verdict = "error" in outcome
