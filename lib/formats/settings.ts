@@ -1,8 +1,23 @@
 // How a plan's settings are stored: flat, in one table.
 import * as v from "npm:valibot@1.6.0";
 import { byPath, DEFAULT_SETTINGS, type Settings, type SettingsByPath, withOverrides } from "../model/settings.ts";
-import { type Codec, fields, flag, number, oneOf, optional, type Table, text, textMap, texts } from "./codec.ts";
+import {
+  checked,
+  type Codec,
+  count,
+  fields,
+  flag,
+  number,
+  oneOf,
+  optional,
+  type Table,
+  text,
+  textMap,
+  texts,
+} from "./codec.ts";
 import { changeFilter, resourceFilter } from "./filters.ts";
+
+const concurrency = checked(count, (limit) => limit > 0 ? undefined : "is 0");
 
 const allow = fields<NonNullable<SettingsByPath["placement.allow"]>>({
   namespaces: ["namespaces", texts],
@@ -14,7 +29,7 @@ const allow = fields<NonNullable<SettingsByPath["placement.allow"]>>({
 export const STORED_SETTINGS: Table<SettingsByPath> = {
   "apply.timeout": ["applyTimeout", number],
   "apply.checkInterval": ["applyCheckInterval", number],
-  "apply.concurrency": ["applyConcurrency", number],
+  "apply.concurrency": ["applyConcurrency", concurrency],
   "apply.defaultUpdateStrategy": ["defaultUpdateStrategy", text],
   "apply.ignored": ["applyIgnored", flag],
   "apply.exitEarly": ["exitEarlyOnApplyError", flag],
@@ -25,7 +40,7 @@ export const STORED_SETTINGS: Table<SettingsByPath> = {
   "wait.timeout": ["waitTimeout", number],
   "wait.resourceTimeout": ["waitResourceTimeout", number],
   "wait.checkInterval": ["waitCheckInterval", number],
-  "wait.concurrency": ["waitConcurrency", number],
+  "wait.concurrency": ["waitConcurrency", concurrency],
   "wait.customResources": ["waitCustomResources", flag],
   "wait.failFast": ["waitFailFast", flag],
   "wait.explain": ["waitExplain", flag],
@@ -56,7 +71,7 @@ export const STORED_SETTINGS: Table<SettingsByPath> = {
   "labelling.defaultLabelScopingRules": ["defaultLabelScopingRules", flag],
   "labelling.labelScoping": ["labelScoping", oneOf("auto", "always")],
   "ownership.checkUnlabeled": ["checkUnlabeled", flag],
-  "ownership.lookUpConcurrency": ["checkUnlabeledConcurrency", number],
+  "ownership.lookUpConcurrency": ["checkUnlabeledConcurrency", concurrency],
   "ownership.override": ["overrideOwnership", flag],
   "ownership.overrideOf": ["overrideOwnershipOf", texts],
   "record.labels": ["recordLabels", textMap],

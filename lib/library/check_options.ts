@@ -26,12 +26,20 @@ function isPlain(value: unknown): boolean {
   return Object.prototype.toString.call(value) === "[object Object]";
 }
 
+/** Goes through a Map, since valibot's own `record` drops keys such as `prototype`. */
 function record(key: v.GenericSchema<string>, value: v.GenericSchema): v.GenericSchema {
-  return plain(v.record(key, value));
+  const toMap = v.transform((given: unknown) => new Map(Object.entries(given as object)));
+  return plain(v.pipe(v.unknown(), toMap, v.map(key, value), v.transform((map) => Object.fromEntries(map))));
 }
 
+/** An inherited option or a getter counts too. Only `app` is ever required, and a missing one is taken as empty. */
 function fields(entries: Record<string, v.GenericSchema>): v.GenericSchema {
-  return plain(v.objectWithRest(v.partial(v.object(entries)).entries, v.never("is not an option")));
+  const known = Object.entries(entries).map((
+    [name, schema],
+  ) => [name, v.optional(schema, name === "app" ? "" : undefined)]);
+  const name = v.pipe(v.string(), v.check((key) => Object.hasOwn(entries, key), "is not an option"));
+  const noOthers = v.pipe(record(name, v.unknown()), v.transform(() => ({})));
+  return plain(v.intersect([noOthers, v.object(Object.fromEntries(known))]));
 }
 
 function matching(pattern: RegExp, expected: string): v.GenericSchema<string> {
@@ -118,9 +126,7 @@ function checkerFor<T>() {
     const schema = fields(entries);
     return (options: T): T => {
       if (!isPlain(options)) throw new InputError("Expected the options to be an object");
-      // `app` is the only option that is ever required, and a missing one is reported as an empty one is.
-      const { app = "" } = options as { app?: unknown };
-      const { issues, output } = v.safeParse(schema, "app" in entries ? { ...options, app } : options);
+      const { issues, output } = v.safeParse(schema, options);
       if (!issues) return output as T;
       const problems = issues.map((issue) => `'${v.getDotPath(issue)}' ${issue.message}`);
       throw new InputError(dashList("Invalid options", [...new Set(problems)]));

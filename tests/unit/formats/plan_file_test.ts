@@ -50,6 +50,7 @@ Deno.test("damage to a plan is named by its place", async () => {
   const rows = [
     [(plan) => delete plan.cluster, "cluster is missing"],
     [(plan) => plan.settings.wait = "no", "settings.wait is not true or false"],
+    [(plan) => plan.settings.applyConcurrency = 0, "settings.applyConcurrency is 0"],
     [(plan) => plan.settings.filter = {}, "settings.filter does not have exactly one known field"],
     [(plan, { changes }) => plan.refreshes = [changes[0]], "refreshes[0] is not a refresh"],
     [(_, { changes }) => delete changes[0].live, "phases[0].changes[0] lacks 'live', which its op needs"],

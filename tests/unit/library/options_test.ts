@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { inspect } from "node:util";
+import { checkDeploy } from "../../../lib/library/check_options.ts";
 import * as kapp from "../../../lib/mod.ts";
 
 // Every call here is refused before a request, so no server is needed.
@@ -20,6 +21,7 @@ const valid = { app: "shop", objects: [] };
 const refusals = [
   ["deploy", undefined, /options to be an object/],
   ["deploy", { ...valid, dryRun: true }, /'dryRun' is not an option/],
+  ["deploy", { ...valid, constructor: true }, /'constructor' is not an option/],
   ["deploy", { ...valid, preview: "false" }, /'preview' must be true or false/],
   ["deploy", { ...valid, preview: null }, /'preview' must be/],
   ["deploy", { objects: [] }, /'app' must be a non-empty string/],
@@ -87,4 +89,22 @@ Deno.test("a refusal quotes no value", async () => {
   const { message } = await kapp.deploy(await closedConnection(), options).catch((error) => error);
   assert.equal(message.match(/must be/g).length, names.length + 1);
   assert.ok(!message.includes(secret), message);
+});
+
+Deno.test("an inherited option, a getter and a key such as 'prototype' all count", () => {
+  const labels = { prototype: "yes", constructor: "no" };
+  const defaults = {
+    preview: true,
+    get filter() {
+      return Object.create({ names: ["a"] });
+    },
+  };
+  const given = Object.assign(Object.create(defaults), { app: "shop", labels, mapNamespaces: { prototype: "b" } });
+  assert.deepEqual(checkDeploy(given), {
+    app: "shop",
+    preview: true,
+    filter: { names: ["a"] },
+    labels,
+    mapNamespaces: { prototype: "b" },
+  });
 });
