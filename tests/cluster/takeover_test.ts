@@ -145,9 +145,11 @@ if (!isAtLeast(testedKubernetes(), RECORDED_ON)) {
       const { app, manifests } = opened;
       await restore(opened);
       assert.deepEqual((await app.plan(manifests)).changes, changes);
-      await app.deploy(manifests);
-      // A new hash gives a Deployment a new generation, so for a moment it may still be listed as a wait.
-      assert.deepEqual((await app.plan(manifests, "--compat")).rows.filter(({ op }) => op), []);
+      await app.once(manifests);
+      // A new hash gives a Deployment a new generation, so for a moment it is still listed as a wait.
+      await until("nothing is awaited", async () => (await app.plan(manifests)).rows.every(({ op }) => op));
+      await app.unchanged(manifests);
+      await app.unchanged(manifests, "--compat");
     }));
   }, needsShared("compat", "takeover"));
 }
